@@ -1,0 +1,1 @@
+mask_sources = files()

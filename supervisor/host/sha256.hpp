@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace sandglass {
+
+class Sha256 {
+ public:
+  Sha256();
+
+  void add(std::string_view bytes);
+  // 64 hexadecimal digits. Nothing may be added afterwards.
+  std::string finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+std::string sha256_of(std::string_view bytes);
+
+}  // namespace sandglass
