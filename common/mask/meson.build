@@ -1,1 +1,1 @@
-mask_sources = files()
+mask_sources = files('masker.cpp')
