@@ -1,13 +1,13 @@
 // The images on this host. An image is immutable and named by its digest; a name such as "base" points at one.
 #pragma once
 
-#include <functional>
+#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "common/base/clock.hpp"
+#include "supervisor/image/progress.hpp"
 
 namespace sandglass {
 
@@ -31,21 +31,22 @@ struct Image {
   }
 };
 
-// Told one line at a time what a build is doing.
-using Progress = std::function<void(std::string_view line)>;
-
+// Any number of threads and processes may use one store at once.
 class ImageStore {
  public:
   ImageStore(std::string directory, std::string recipes, std::string agent);
 
   // By name or by digest.
   std::optional<Image> find(const std::string& reference) const;
+  // Newest first, with those that their name no longer points at.
   std::vector<Image> list() const;
-  // The names that `build` accepts.
+  // The version of each package in the image, by name.
+  std::map<std::string, std::string> packages(const Image& image) const;
+  // The names that `build` accepts. It also takes the absolute path of a .yaml file, whose stem names the image.
   std::vector<std::string> recipes() const;
   // Builds what has changed since the last build of this recipe, which may be nothing, and points its name at the
-  // result.
-  Image build(const std::string& name, const Progress& progress) const;
+  // result. A build that fails leaves the store as it was; what a killed one leaves, the next removes.
+  Image build(const std::string& recipe, const Progress& progress) const;
 
  private:
   std::string directory_;

@@ -1,0 +1,51 @@
+// The slow part of an image, which does not depend on the agent: a folder with `root`, `kernel` and `modules/`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/wire/schema.hpp"
+#include "supervisor/image/progress.hpp"
+#include "supervisor/image/recipe.hpp"
+
+namespace sandglass {
+
+// Everything that a root is made from, read once, so that a file edited during a build cannot end up in it unhashed.
+struct RootInputs {
+  Recipe recipe;
+  std::vector<NamedFile> builder;
+  std::vector<std::string> modules;
+
+  static RootInputs of(Recipe recipe, const std::string& recipes);
+  // 64 digits that change whenever the root has to be built again.
+  std::string key() const;
+
+  void fields(auto& field) {
+    field("recipe", recipe);
+    field("builder", builder);
+    field("modules", modules);
+  }
+};
+
+struct RootManifest {
+  std::string digest;  // Of the files' content.
+  ByteSize size;
+  StringMap packages;  // Versions by name.
+
+  void fields(auto& field) {
+    field.required("digest", digest);
+    field("size", size);
+    field("packages", packages);
+  }
+};
+
+// Fills the new folder `output`, and leaves what it likes in the new folder `work`. Both are on one filesystem.
+void build_root(const RootInputs& inputs, const std::string& work, const std::string& output, const Progress& progress);
+RootManifest read_root_manifest(const std::string& root);
+std::vector<NamedFile> read_root_modules(const std::string& root);
+
+// Makes a file read-only for everyone, whatever the umask, and safe from a loss of power.
+void seal_file(const std::string& path);
+void write_sealed_file(const std::string& path, std::string_view bytes);
+
+}  // namespace sandglass
