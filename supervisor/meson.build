@@ -6,6 +6,7 @@ supervisor_sources = files(
   'spec/yaml.cpp',
 )
 subdir('api')
+subdir('client')
 subdir('image')
 
 supervisor_dependencies = [

@@ -1,1 +1,1 @@
-unit_sources += files()
+unit_sources += files('client_test.cpp', 'server_test.cpp')

@@ -1,0 +1,1 @@
+supervisor_sources += files('http_client.cpp')
