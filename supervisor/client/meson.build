@@ -1,1 +1,7 @@
-supervisor_sources += files('http_client.cpp')
+supervisor_sources += files(
+  'glob.cpp',
+  'http_client.cpp',
+  'ignore.cpp',
+  'terminal_filter.cpp',
+  'text_style.cpp',
+)

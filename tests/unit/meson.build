@@ -3,6 +3,7 @@ unit_sources = files(
   'units_test.cpp',
 )
 
+subdir('cli')
 subdir('http')
 subdir('image')
 subdir('mask')

@@ -1,0 +1,1 @@
+unit_sources += files('ignore_test.cpp', 'terminal_filter_test.cpp')
