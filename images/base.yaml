@@ -23,4 +23,3 @@ packages:
   - xz-utils
 scripts:
   - scripts/users.sh
-  - scripts/python-bytecode.sh

@@ -31,8 +31,11 @@ run_scripts() {
   local script
   for script in scripts/*; do
     echo "sandglass: running ${script#*-}"
-    cp "$script" "$tree/tmp/${script#*-}"
-    chroot "$tree" bash -eo pipefail "/tmp/${script#*-}" </dev/null
+    install "$script" "$tree/tmp/${script#*-}"
+    chroot "$tree" bash -eo pipefail "/tmp/${script#*-}" </dev/null || {
+      echo "${script#*-} exited with status $?"
+      return 1
+    }
   done
 }
 

@@ -3,7 +3,7 @@
 #
 # Runs as root in mount and PID namespaces of its own. FOLDER holds builder/ and the recipe's scripts/, and receives:
 #   root       the ext4 filesystem
-#   kernel/    the kernel package, unpacked, with its modules indexed
+#   kernel/    vmlinuz, and modules/ as depmod has indexed it
 #   packages   a name and a version on each line
 # An output line that starts with "sandglass: " says what is being done, and is shown to the user.
 set -euo pipefail
@@ -52,13 +52,14 @@ filesystem_size() {
 
 # A guest grows this filesystem to the size of its disk. With meta_bg and uninit_bg that writes little more than the
 # new groups' descriptors, and the mount options keep the kernel from then visiting every group in the background.
+# The zeroing of inode tables is slowed to a standstill, because with noinit_itable the resize itself would do it.
 pack_filesystem() {
   local features=none,dir_index,dir_nlink,ext_attr,extent,extra_isize,filetype,flex_bg,huge_file,large_file
   echo "sandglass: packing the root filesystem"
   truncate --size "$(filesystem_size)M" root
   MKE2FS_CONFIG=/dev/null mke2fs -q -L root -O "$features,meta_bg,sparse_super,uninit_bg" \
     -b 4096 -I 256 -i 16384 -G 256 -m 0 -d tree root
-  debugfs -w -R 'set_super_value mount_opts noinit_itable,no_prefetch_block_bitmaps' root
+  debugfs -w -R 'set_super_value mount_opts init_itable=1000000,no_prefetch_block_bitmaps' root
 }
 
 # apt and mmdebstrap need a plain path that every user can reach, which the store's may not be.

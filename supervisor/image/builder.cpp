@@ -77,14 +77,18 @@ class Transcript {
     end_line();
   }
 
-  std::string failure() const { return fmt::format("the build failed while {}:\n  {}", step_, join(lines_, "\n  ")); }
+  std::string failure() const {
+    auto message = "the build failed while " + step_;
+    for (const auto& line : lines_) message += "\n  " + line;
+    return message;
+  }
 
  private:
   void add(char byte) {
     if (byte == '\n' || byte == '\r') {
       end_line();
     } else if (line_.size() < max_line_length) {
-      line_ += byte;
+      line_ += byte == '\t' ? ' ' : byte;
     }
   }
 
@@ -101,7 +105,7 @@ class Transcript {
   }
 
   const Progress& progress_;
-  std::string step_ = "entering its namespaces";
+  std::string step_ = "entering namespaces of its own";
   std::string line_;
   std::vector<std::string> lines_;
 };

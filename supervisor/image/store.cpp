@@ -118,7 +118,7 @@ std::vector<Image> ImageStore::list() const {
   for (const auto& digits : list_directory(folder.get())) {
     if (auto image = find(std::string(digest_prefix) + digits)) images.push_back(std::move(*image));
   }
-  std::ranges::stable_sort(images, std::greater(), &Image::built_at);
+  std::ranges::sort(images, std::greater(), &Image::built_at);
   return images;
 }
 

@@ -34,6 +34,7 @@ struct Image {
 // Any number of threads and processes may use one store at once.
 class ImageStore {
  public:
+  // Takes the absolute paths of the store, of the folder of recipes and of the static agent.
   ImageStore(std::string directory, std::string recipes, std::string agent);
 
   // By name or by digest.
