@@ -143,20 +143,26 @@ void TerminalFilter::end_control_sequence(char32_t final_byte) {
     show("\x1b[K");
   } else if (final_byte == 'm' && parameters_.size() <= longest_parameters) {
     const auto sequence = style_.apply(parameters_);
-    if (line_ == Line::open) output_ += sequence;
+    if (line_ == Line::open) show_style(sequence);
   }
 }
 
 void TerminalFilter::show(std::string_view text) {
   if (std::exchange(line_, Line::open) != Line::open) {
     output_ += gutter_;
-    if (!style_.is_plain()) output_ += style_.sequence();
+    if (!style_.is_plain()) show_style(style_.sequence());
   }
   output_ += text;
 }
 
+void TerminalFilter::show_style(std::string_view sequence) {
+  output_ += sequence;
+  line_styled_ = line_styled_ || !sequence.empty();
+}
+
+// Even a style that seems undone is reset: a terminal that lacks 58 reads 58;5;8 as "conceal", which 59 does not end.
 void TerminalFilter::leave_line(char control, Line next) {
-  if (line_ == Line::open && !style_.is_plain()) output_ += "\x1b[0m";
+  if (std::exchange(line_styled_, false)) output_ += "\x1b[0m";
   output_ += control;
   line_ = next;
 }

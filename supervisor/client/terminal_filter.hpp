@@ -32,6 +32,7 @@ class TerminalFilter {
   void end_control_sequence(char32_t final_byte);
 
   void show(std::string_view text);
+  void show_style(std::string_view sequence);
   void leave_line(char control, Line next);
 
   std::string gutter_;
@@ -42,6 +43,7 @@ class TerminalFilter {
   std::string parameters_;
   TextStyle style_;
   Line line_ = Line::empty;
+  bool line_styled_ = false;
 };
 
 }  // namespace sandglass

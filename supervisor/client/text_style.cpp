@@ -88,7 +88,6 @@ std::string TextStyle::sequence() const {
 }
 
 bool TextStyle::apply_setting(std::string_view setting) {
-  // A terminal may ignore a reset such as 0:1, and would then be in a style that we take for plain.
   const auto exact = parse_integer<int>(setting);
   if (exact == 0) {
     settings_.clear();

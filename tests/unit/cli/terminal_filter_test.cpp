@@ -40,7 +40,8 @@ TEST_CASE("terminal filter: every line starts with the gutter, also after a carr
 }
 
 TEST_CASE("terminal filter: styles pass, pause for the gutter and resume") {
-  CHECK(filtered("a\033[01;31mb\nc\033[md") == "| a\033[01;31mb\033[0m\n| \033[01;31mc\033[0md\n");
+  CHECK(filtered("a\033[01;31mb\nc\033[md") == "| a\033[01;31mb\033[0m\n| \033[01;31mc\033[0md\033[0m\n");
+  CHECK(filtered("a\033[58;5;8;59m\nb") == "| a\033[58;5;8;59m\033[0m\n| b\n");
   CHECK(filtered("\033[1;2;31m\033[22;38;2;0;0;0;48:5:1;4:3ma") == "| \033[4:3;38;2;0;0;0;48:5:1ma\033[0m\n");
   CHECK(filtered("a\033[11;7;0:1;27:1;38;5mb") == "| a\033[7mb\033[0m\n");
 }
