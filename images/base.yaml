@@ -11,6 +11,7 @@ packages:
   - less
   - libc6-dev
   - make
+  - mount
   - netbase
   - openssh-server
   - patch

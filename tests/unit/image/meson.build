@@ -1,1 +1,5 @@
-unit_sources += files()
+unit_sources += files(
+  'boot_files_test.cpp',
+  'recipe_test.cpp',
+  'store_test.cpp',
+)
