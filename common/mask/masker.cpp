@@ -1,82 +1,110 @@
 #include "common/mask/masker.hpp"
 
-#include <algorithm>
-#include <vector>
+#include <fmt/core.h>
+
+#include <optional>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "common/base/units.hpp"
+#include "common/mask/raw_text.hpp"
+#include "common/mask/redactor.hpp"
+#include "common/mask/secret_finder.hpp"
+#include "common/mask/shape_finder.hpp"
+#include "common/mask/visible_text.hpp"
 
 namespace sandglass {
 
+using namespace mask;
+
+namespace {
+
+constexpr ByteSize longest_secret = 64_KiB;
+// Each finder copies a block, so one should fit in the fastest cache.
+constexpr std::size_t block_size = 16384;
+
+}  // namespace
+
 class SecretSet {
  public:
-  std::vector<std::string> values;
+  explicit SecretSet(Forms forms)
+      : exact(std::move(forms.exact), Escapes::ignore), loose(std::move(forms.loose), Escapes::undo) {}
+
+  NeedleIndex exact;
+  NeedleIndex loose;
 };
 
 void check_secret(std::string_view name, std::string_view value) {
-  const std::string subject = "secret " + std::string(name);
-  if (trim(value).size() < 4) throw Error(Code::invalid_argument, subject + " is under 4 bytes, too short to hide");
-  if (value.size() > 65536) throw Error(Code::invalid_argument, subject + " is over 64 KB");
+  if (trim(value).size() < shortest_secret) {
+    throw Error(Code::invalid_argument,
+                fmt::format("secret {} has fewer than {} bytes, so it cannot be hidden; use a longer value",
+                            printable(name), shortest_secret));
+  }
+  if (value.size() > longest_secret.bytes) {
+    throw Error(Code::invalid_argument, fmt::format("secret {} is larger than {}; pass it as a file instead",
+                                                    printable(name), to_text(longest_secret)));
+  }
 }
 
 std::shared_ptr<const SecretSet> compile_secrets(std::span<const std::string> values) {
-  auto set = std::make_shared<SecretSet>();
-  for (const auto& value : values) set->values.emplace_back(trim(value));
-  return set;
+  Forms forms;
+  for (const std::string& value : values) add_forms(value, forms);
+  return std::make_shared<const SecretSet>(std::move(forms));
 }
 
 struct Masker::State {
   std::shared_ptr<const SecretSet> secrets;
-  std::string held;
-  std::string output;
-  std::size_t covered = 0;
-  std::uint64_t matches = 0;
+  Shapes shapes;
+  // Each is made when it first has something to look for.
+  std::optional<SecretFinder<RawText>> exact_finder;
+  std::optional<SecretFinder<VisibleText>> loose_finder;
+  std::optional<ShapeFinder> shape_finder;
+  Findings findings;
+  Redactor redactor;
 
-  std::string_view release(bool at_end) {
-    output.clear();
-    std::size_t at = 0;
-    for (; at < held.size(); ++at) {
-      const auto rest = std::string_view(held).substr(at);
-      const auto could_begin = [&](const auto& value) { return value.size() > rest.size() && value.starts_with(rest); };
-      if (!at_end && std::ranges::any_of(secrets->values, could_begin)) break;
-      const bool inside = covered > 0;
-      for (const auto& value : secrets->values) {
-        if (rest.starts_with(value)) covered = std::max(covered, value.size());
-      }
-      if (covered == 0) {
-        output += held[at];
-        continue;
-      }
-      --covered;
-      if (inside) continue;
-      output += mask_mark;
-      ++matches;
-    }
-    held.erase(0, at);
-    return output;
+  void find(std::string_view block, Offset start, Stream stream) {
+    const auto made = [&](auto& finder) -> auto& { return finder ? *finder : finder.emplace(start); };
+    findings.settled = findings.settled_for_echo = start + block.size();
+    if (exact_finder || !secrets->exact.empty()) made(exact_finder).find(secrets->exact, block, stream, findings);
+    if (loose_finder || !secrets->loose.empty()) made(loose_finder).find(secrets->loose, block, stream, findings);
+    if (shapes == Shapes::mask) made(shape_finder).find(block, stream, findings);
   }
 };
 
-Masker::Masker(std::shared_ptr<const SecretSet> secrets, Shapes) : state_(new State{std::move(secrets)}) {}
+Masker::Masker(std::shared_ptr<const SecretSet> secrets, Shapes shapes)
+    : state_(new State{std::move(secrets), shapes}) {}
 Masker::Masker(Masker&& other) noexcept = default;
 Masker& Masker::operator=(Masker&& other) noexcept = default;
 Masker::~Masker() = default;
 
 std::string_view Masker::feed(std::string_view input) {
-  if (state_->secrets->values.empty()) return input;
-  state_->held += input;
-  return state_->release(false);
+  for (std::size_t at = 0; at < input.size(); at += block_size) {
+    state_->find(input.substr(at, block_size), state_->redactor.end() + at, Stream::open);
+  }
+  return state_->redactor.write(input, state_->findings.spans, state_->findings.settled);
 }
 
-std::string_view Masker::finish() { return state_->release(true); }
-std::string_view Masker::release_for_echo() { return state_->held.size() <= 3 ? finish() : std::string_view(); }
+std::string_view Masker::finish() {
+  state_->find({}, state_->redactor.end(), Stream::ended);
+  state_->exact_finder.reset();
+  state_->loose_finder.reset();
+  state_->shape_finder.reset();
+  return state_->redactor.write({}, state_->findings.spans, state_->redactor.end());
+}
+
+std::string_view Masker::release_for_echo() {
+  return state_->redactor.write({}, state_->findings.spans, state_->findings.settled_for_echo);
+}
+
 void Masker::use(std::shared_ptr<const SecretSet> secrets) { state_->secrets = std::move(secrets); }
-std::uint64_t Masker::matches() const { return state_->matches; }
+
+std::uint64_t Masker::matches() const { return state_->redactor.marks(); }
 
 std::string masked(const std::shared_ptr<const SecretSet>& secrets, Shapes shapes, std::string_view text) {
   Masker masker(secrets, shapes);
   std::string result(masker.feed(text));
-  return result += masker.finish();
+  result += masker.finish();
+  return result;
 }
 
 }  // namespace sandglass

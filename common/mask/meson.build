@@ -1,1 +1,16 @@
-mask_sources = files('masker.cpp')
+mask_sources = files(
+  'encodings.cpp',
+  'escapes.cpp',
+  'forms.cpp',
+  'key_body.cpp',
+  'masker.cpp',
+  'needle_index.cpp',
+  'needle_trie.cpp',
+  'parts.cpp',
+  'prefix_scanner.cpp',
+  'redactor.cpp',
+  'shape_finder.cpp',
+  'shape_table.cpp',
+  'shapes.cpp',
+  'visible_text.cpp',
+)

@@ -1,0 +1,65 @@
+// Decides exactly whether a needle starts at one place in a text.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/mask/findings.hpp"
+
+namespace sandglass::mask {
+
+// Any prefix of `text` that has at least `least` bytes is a match.
+struct Needle {
+  std::string_view text;
+  std::size_t least = 0;
+};
+
+// Whether a needle also matches when it has been escaped, once or twice.
+enum class Escapes : std::uint8_t { ignore, undo };
+
+// No match spans more text than this, however many escaped line breaks pad it.
+constexpr std::size_t longest_match = 4096;
+
+struct Attempt {
+  // Of the longest match so far, or 0.
+  std::size_t length = 0;
+  // Whether more text could give a longer one.
+  bool live = false;
+};
+
+class NeedleTrie {
+ public:
+  // The needles' bytes must outlive the trie.
+  NeedleTrie(std::vector<Needle> needles, Escapes escapes);
+
+  Attempt match_start_of(std::string_view text, Stream stream) const;
+
+ private:
+  // Stands for the first `depth` bytes of `text`, and for the shorter prefixes that its parent does not.
+  struct Node {
+    const char* text = nullptr;
+    std::uint32_t first_child = 0;
+    std::uint16_t children = 0;
+    std::uint16_t depth = 0;
+    std::uint16_t least = 0;
+    bool has_escape_sign = false;
+  };
+  class Walk;
+
+  void build(std::size_t index, std::span<const Needle> sorted, std::size_t parent_depth);
+  const Node* child(const Node& parent, char byte) const;
+
+  // The root comes first, and siblings are adjacent.
+  std::vector<Node> nodes_;
+  // For each node, the byte that leads to it.
+  std::string initials_;
+  std::array<std::uint16_t, 256> root_children_{};
+  Escapes escapes_;
+  bool may_start_escaped_ = false;
+};
+
+}  // namespace sandglass::mask

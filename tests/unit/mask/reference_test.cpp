@@ -1,0 +1,125 @@
+// Compares the search with one that tries every form at every byte. Small alphabets make overlaps and near misses
+// common.
+#include <algorithm>
+#include <random>
+
+#include "common/mask/forms.hpp"
+#include "common/mask/visible_text.hpp"
+#include "tests/unit/mask/helpers.hpp"
+
+using namespace sandglass;
+using namespace sandglass::mask_test;
+
+namespace {
+
+struct Byte {
+  char value;
+  std::size_t offset;
+  bool starts_line;
+};
+
+std::vector<Byte> bytes_of(std::string_view text, bool skip_noise) {
+  std::vector<Byte> bytes;
+  std::size_t code_end = 0;
+  std::size_t gap = 0;
+  bool starts_line = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t code = text[at] == '\x1b' ? mask::colour_code_length(text.substr(at)) : 0;
+    if (code != 0 && code != std::string_view::npos) code_end = at + code;
+    if (skip_noise && (at < code_end || mask::is_noise(text[at])) && gap++ < mask::longest_gap) {
+      starts_line |= text[at] == '\n' || text[at] == '\r';
+      continue;
+    }
+    bytes.push_back({text[at], at, starts_line});
+    gap = 0;
+    starts_line = false;
+  }
+  return bytes;
+}
+
+// `ends` has, for each offset, the furthest end of a match that begins there.
+void mark_matches(const std::vector<Byte>& bytes, std::string_view needle, std::size_t least,
+                  std::vector<std::size_t>& ends) {
+  const Byte* const end = bytes.data() + bytes.size();
+  const char* const wanted = needle.data();
+  for (const Byte* start = bytes.data(); start != end; ++start) {
+    std::size_t length = 0;
+    while (start + length != end && start[length].value == wanted[length] && ++length < needle.size()) continue;
+    if (length < least) continue;
+    std::size_t begin = start->offset;
+    for (std::size_t later = 1; later <= 3; ++later) begin = start[later].starts_line ? start[later].offset : begin;
+    ends[begin] = std::max(ends[begin], start[length - 1].offset + 1);
+  }
+}
+
+std::string reference(const mask::Forms& forms, std::string_view text) {
+  std::vector<std::size_t> ends(text.size());
+  for (const bool loose : {false, true}) {
+    const std::vector<Byte> bytes = bytes_of(text, loose);
+    for (const mask::Form& form : loose ? forms.loose : forms.exact) {
+      for (std::size_t at = 0; at < form.text.size(); at += form.piece) {
+        mark_matches(bytes, form.text.substr(at, 2 * form.piece), at == 0 ? form.least : form.piece, ends);
+      }
+    }
+  }
+  std::string output;
+  std::size_t covered = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (at >= covered) output += ends[at] > 0 ? mask_mark : text.substr(at, 1);
+    covered = std::max(covered, ends[at]);
+  }
+  return output;
+}
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+
+  std::size_t below(std::size_t limit) { return random_() % limit; }
+
+  std::string word(std::size_t size) {
+    const std::string_view letters = std::string_view("abm1?~").substr(0, 2 + below(5));
+    std::string text;
+    while (text.size() < size) text += letters[below(letters.size())];
+    return text;
+  }
+
+  std::string noise() {
+    const std::vector<std::string> kinds{"\n", "\r\n", {'\0'}, "\x1b[1;31m", "\x1b[", "\x1b", "\x1b(B"};
+    return repeated(kinds[below(kinds.size())], below(20) == 0 ? below(140) : 1);
+  }
+
+  std::string sighting_of(const std::vector<mask::Form>& forms) {
+    if (forms.empty()) return {};
+    std::string text = forms[below(forms.size())].text;
+    if (below(3) == 0) text.resize(below(text.size()));
+    for (std::size_t count = below(4); count > 0; --count) text.insert(below(text.size() + 1), noise());
+    return text;
+  }
+
+ private:
+  std::mt19937 random_;
+};
+
+}  // namespace
+
+TEST_CASE("the masker agrees with a naive search over random secrets, noise and splits") {
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    std::vector<std::string> secrets;
+    mask::Forms forms;
+    for (std::size_t count = 1 + dice.below(4); count > 0; --count) {
+      mask::add_forms(secrets.emplace_back(dice.word(4 + dice.below(seed % 20 == 0 ? 300 : 40))), forms);
+    }
+    std::string text;
+    while (text.size() < 1000) {
+      text += dice.sighting_of(dice.below(4) == 0 ? forms.exact : forms.loose);
+      text += dice.word(dice.below(12));
+    }
+    const auto set = set_of(secrets);
+    const std::string expected = reference(forms, text);
+    REQUIRE(masked(set, Shapes::keep, text) == expected);
+    REQUIRE(masked_in_pieces(Masker(set, Shapes::keep), text, [&] { return 1 + dice.below(1 + seed); }) == expected);
+  }
+}
