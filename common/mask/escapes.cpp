@@ -24,7 +24,10 @@ std::uint32_t digit_value(char digit) {
   return hex_digits.has(digit) ? to_lower(digit) - 'a' + 10 : 16;
 }
 
-// Reads one escape, whose own bytes may be escaped by the family `outer`.
+Unit read_single(std::string_view text, char sign, Stream stream);
+
+// Reads one escape. If `Nested`, its own bytes may be escaped by the family `outer`.
+template <bool Nested>
 class EscapeReader {
  public:
   EscapeReader(std::string_view text, char outer, Stream stream) : text_(text), outer_(outer), stream_(stream) {}
@@ -42,8 +45,10 @@ class EscapeReader {
   Unit next_unit() {
     Unit unit;
     if (at_ < text_.size()) {
-      const bool escaped = outer_ != 0 && text_[at_] == outer_;
-      unit = escaped ? read_unit(text_.substr(at_), {outer_}, stream_) : Unit{std::uint8_t(text_[at_]), 1};
+      unit = {static_cast<std::uint8_t>(text_[at_]), 1};
+      if constexpr (Nested) {
+        if (text_[at_] == outer_) unit = read_single(text_.substr(at_), outer_, stream_);
+      }
     }
     ran_out_ |= unit.length == 0;
     at_ += unit.length;
@@ -121,6 +126,14 @@ class EscapeReader {
   bool ran_out_ = false;
 };
 
+[[gnu::flatten, gnu::noinline]] Unit read_single(std::string_view text, char sign, Stream stream) {
+  return EscapeReader<false>(text, 0, stream).read(sign);
+}
+
+[[gnu::flatten, gnu::noinline]] Unit read_nested(std::string_view text, Layers layers, Stream stream) {
+  return EscapeReader<true>(text, layers.first, stream).read(layers.second);
+}
+
 }  // namespace
 
 std::string Unit::bytes() const {
@@ -131,11 +144,8 @@ std::string Unit::bytes() const {
   return utf8;
 }
 
-[[gnu::flatten]] Unit read_unit(std::string_view text, Layers layers, Stream stream) {
-  if (text.empty()) return {};
-  if (layers.first == 0) return {static_cast<std::uint8_t>(text[0]), 1};
-  return EscapeReader(text, layers.full() ? layers.first : '\0', stream)
-      .read(layers.full() ? layers.second : layers.first);
+Unit read_unit(std::string_view text, Layers layers, Stream stream) {
+  return layers.full() ? read_nested(text, layers, stream) : read_single(text, layers.first, stream);
 }
 
 std::string unescaped(std::string_view text, char sign) {

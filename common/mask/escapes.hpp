@@ -35,7 +35,7 @@ struct Unit {
   std::string bytes() const;
 };
 
-// The unit that starts `text`. A sign that starts no valid escape stands for itself.
+// The unit that starts `text`, under at least one layer. A sign that starts no valid escape stands for itself.
 Unit read_unit(std::string_view text, Layers layers, Stream stream);
 
 std::string unescaped(std::string_view text, char sign);

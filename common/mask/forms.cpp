@@ -90,11 +90,12 @@ class FormMaker {
   }
 
   // If the first encoding was wrapped, each of its line breaks shifts the alignment of the second, at a place that
-  // depends on the text before the secret. Small pieces pick up the match again soon after.
+  // depends on the text before the secret. Small pieces pick up the match again soon after. A short secret
+  // has no room for them, and a very long one would need too many.
   void add_base64_of(std::string_view once, std::size_t least) {
     for (std::size_t alignment = 0; alignment < 3; ++alignment) {
       Form twice{base64_from(once, alignment), base64_core_size(least, alignment)};
-      if (value_.size() > 40 && value_.size() <= 512) twice.piece = 32;
+      if (value_.size() > 40 && value_.size() <= 512) twice.piece = long_prefix;
       forms_.loose.push_back(std::move(twice));
     }
   }

@@ -20,8 +20,8 @@ using namespace mask;
 namespace {
 
 constexpr ByteSize longest_secret = 64_KiB;
-// Each finder copies a block, so one should fit in the fastest cache.
-constexpr std::size_t block_size = 16384;
+// Each finder copies a block, so this bounds their memory and keeps it in the cache.
+constexpr std::size_t block_size = 32768;
 
 }  // namespace
 
@@ -41,7 +41,7 @@ void check_secret(std::string_view name, std::string_view value) {
                             printable(name), shortest_secret));
   }
   if (value.size() > longest_secret.bytes) {
-    throw Error(Code::invalid_argument, fmt::format("secret {} is larger than {}; pass it as a file instead",
+    throw Error(Code::invalid_argument, fmt::format("secret {} is larger than {}; declare only the part that is secret",
                                                     printable(name), to_text(longest_secret)));
   }
 }

@@ -72,8 +72,13 @@ class NeedleIndex::Search {
   // Nearly all the time goes here. On its own, the loop keeps everything in registers.
   template <typename Word>
   [[gnu::noinline]] std::size_t next_hit(const Samples<Word>& samples, std::size_t at) const {
-    while (at + sizeof(Word) <= text_.size() && !samples.words.may_have(word_at<Word>(&text_[at])))
-      at += samples.stride;
+    const std::size_t stride = samples.stride;
+    const auto hit = [&](std::size_t place) { return samples.words.may_have(word_at<Word>(&text_[place])); };
+    while (at + 3 * stride + sizeof(Word) <= text_.size() &&
+           !(hit(at) || hit(at + stride) || hit(at + 2 * stride) || hit(at + 3 * stride))) {
+      at += 4 * stride;
+    }
+    while (at + sizeof(Word) <= text_.size() && !hit(at)) at += stride;
     return at;
   }
 
@@ -82,7 +87,7 @@ class NeedleIndex::Search {
     for (std::size_t at = text_.find(sign); at != std::string_view::npos; at = text_.find(sign, at + 1)) {
       if (read_unit(text_.substr(at), {sign}, stream_).length == 1) continue;
       try_heads_cut_at(at, untried);
-      attempt(at);
+      if (index_.trie_.may_start_escaped()) attempt(at);
       untried = at + 1;
     }
   }

@@ -42,13 +42,22 @@ class NeedleTrie::Walk {
     std::size_t at;
   };
 
-  void follow(Cursor cursor, Layers layers) {
+  // `known` is the unit at the cursor, if the caller has read it.
+  void follow(Cursor cursor, Layers layers, Unit known = {}) {
     unsigned forked = 0;
+    if (known.length > 0 && !take_unit(cursor, layers, known, forked)) return;
     while (cursor.depth < cursor.node->depth || cursor.node->children > 0) {
       if (cursor.at == text_.size()) return run_out();
       const bool special = escape_sign_set.has(text_[cursor.at]) && trie_.escapes_ == Escapes::undo;
-      if (!(special ? take_unit(cursor, layers, forked) : take_literals(cursor))) return;
+      if (!(special ? take_unit(cursor, layers, read(cursor, layers), forked) : take_literals(cursor))) return;
     }
+  }
+
+  Unit read(const Cursor& cursor, Layers layers) {
+    if (layers.first == 0) return {static_cast<unsigned char>(text_[cursor.at]), 1};
+    const Unit unit = read_unit(text_.substr(cursor.at), layers, stream_);
+    if (unit.length == 0) run_out();
+    return unit;
   }
 
   bool take_literals(Cursor& cursor) {
@@ -63,29 +72,30 @@ class NeedleTrie::Walk {
     return true;
   }
 
-  bool take_unit(Cursor& cursor, Layers layers, unsigned& forked) {
-    const Unit unit = read_unit(text_.substr(cursor.at), layers, stream_);
-    if (unit.length == 0) {
-      run_out();
-      return false;
-    }
+  [[gnu::always_inline]] bool take_unit(Cursor& cursor, Layers layers, Unit unit, unsigned& forked) {
+    if (unit.length == 0) return false;
     fork(cursor, layers, unit, forked);
     cursor.at += unit.length;
     if (is_noise(unit.code)) return cursor.depth > 0;
-    const auto step_by = [&](char byte) { return step(cursor, byte); };
-    if (!(unit.character ? std::ranges::all_of(unit.bytes(), step_by) : step_by(char(unit.code)))) return false;
+    if (!(unit.character ? step_over_character(cursor, unit) : step(cursor, static_cast<char>(unit.code))))
+      return false;
     accept(cursor);
     return true;
   }
 
-  void fork(const Cursor& cursor, Layers layers, Unit unit, unsigned& forked) {
+  [[gnu::always_inline]] void fork(const Cursor& cursor, Layers layers, Unit unit, unsigned& forked) {
     const auto sign = static_cast<char>(unit.code);
     if (layers.full() || unit.character || !escape_sign_set.has(sign)) return;
     const unsigned family = 1U << (unit.code % 32);
-    if ((forked & family) != 0 || (cursor.depth == 0 && !trie_.may_start_escaped_)) return;
-    if (read_unit(text_.substr(cursor.at), layers.plus(sign), stream_).length == unit.length) return;
+    if ((forked & family) != 0) return;
+    const Unit inner = read(cursor, layers.plus(sign));
+    if (inner.length == unit.length) return;
     forked |= family;
-    follow(cursor, layers.plus(sign));
+    if (inner.length > 0) follow(cursor, layers.plus(sign), inner);
+  }
+
+  bool step_over_character(Cursor& cursor, Unit unit) const {
+    return std::ranges::all_of(unit.bytes(), [&](char byte) { return step(cursor, byte); });
   }
 
   bool step(Cursor& cursor, char byte) const {
@@ -143,7 +153,7 @@ void NeedleTrie::build(std::size_t index, std::span<const Needle> sorted, std::s
   }
 }
 
-const NeedleTrie::Node* NeedleTrie::child(const Node& parent, char byte) const {
+inline const NeedleTrie::Node* NeedleTrie::child(const Node& parent, char byte) const {
   if (parent.depth == 0) {
     const std::size_t index = root_children_[static_cast<unsigned char>(byte)];
     return index == 0 ? nullptr : &nodes_[index];

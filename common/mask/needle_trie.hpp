@@ -37,6 +37,8 @@ class NeedleTrie {
   NeedleTrie(std::vector<Needle> needles, Escapes escapes);
 
   Attempt match_start_of(std::string_view text, Stream stream) const;
+  // Whether a match can begin with an escape. If not, a lone % at the end of a progress bar is not held back.
+  bool may_start_escaped() const { return may_start_escaped_; }
 
  private:
   // Stands for the first `depth` bytes of `text`, and for the shorter prefixes that its parent does not.

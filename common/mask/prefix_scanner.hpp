@@ -21,13 +21,20 @@ class PrefixScanner {
   // Appends, in order, positions from `first_end` on, which include all those where a prefix ends.
   void scan(std::string_view text, std::size_t first_end, std::vector<std::uint32_t>& ends) const;
   // Includes every shape whose prefix ends `text`.
-  std::span<const Shape* const> shapes_ending(std::string_view text) const;
+  std::span<const Shape* const> shapes_ending(std::string_view text) const { return by_ending_[hash_of_ending(text)]; }
 
   static constexpr std::size_t width = 4;
   // For each place and each half of a byte, a bit for every group that allows each of its 16 values.
   using Nibbles = std::array<std::array<std::array<std::uint8_t, 16>, 2>, width>;
 
  private:
+  static constexpr std::size_t shortest_prefix = 3;
+
+  static std::uint8_t hash_of_ending(std::string_view text) {
+    const auto folded = [&](std::size_t back) { return static_cast<unsigned char>(text[text.size() - back]) | 0x20U; };
+    return (folded(3) << 16U | folded(2) << 8U | folded(1)) * 0x9e3779b1U >> 24U;
+  }
+
   void scan_bytewise(std::string_view text, std::size_t first_end, std::vector<std::uint32_t>& ends) const;
 
   Nibbles nibbles_{};

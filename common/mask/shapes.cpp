@@ -25,9 +25,9 @@ std::string_view last(std::string_view text, std::size_t count) {
 // Colour codes and escapes such as \n and %3D end in a letter or digit without being part of a word.
 bool ends_in_word(std::string_view before, const Alphabet& word) {
   if (before.empty() || !word.has(before.back())) return false;
-  if (const std::size_t code = last(before, longest_colour_code).rfind('\x1b'); code != npos) {
-    const std::string_view rest = last(before, longest_colour_code).substr(code);
-    if (colour_code_length(rest) == rest.size()) return false;
+  const std::string_view recent = last(before, longest_colour_code);
+  for (std::size_t code = recent.find('\x1b'); code != npos; code = recent.find('\x1b', code + 1)) {
+    if (colour_code_length(recent.substr(code)) == recent.size() - code) return false;
   }
   return std::ranges::none_of(std::array{2, 3, 6}, [&](std::size_t length) {
     const std::string_view rest = last(before, length);

@@ -32,17 +32,34 @@ std::uint64_t bits_of(Lanes lanes) {
 #endif
 }
 
-// A bit for each byte of a chunk that `test` picks.
-std::uint64_t pick(const char* chunk, auto test) {
-  std::uint64_t bits = 0;
-#pragma GCC unroll 4
-  for (std::size_t at = 0; at < chunk_size; at += sizeof(Lanes)) {
-    Lanes lanes;
-    std::memcpy(&lanes, chunk + at, sizeof lanes);
-    bits |= bits_of(test(lanes)) << at;
+// 64 bytes, to be compared all at once.
+class Block {
+ public:
+  explicit Block(const char* bytes) : parts_{load(bytes), load(bytes + 16), load(bytes + 32), load(bytes + 48)} {}
+
+  // A bit for each byte that is `one` or `other`.
+  std::uint64_t find(signed char one, signed char other) const {
+    const auto bits = [&](std::size_t part) { return bits_of(equals(part, one, other)) << (16 * part); };
+    return bits(0) | bits(1) | bits(2) | bits(3);
   }
-  return bits;
-}
+
+  bool has(signed char one, signed char other) const {
+    return bits_of(equals(0, one, other) | equals(1, one, other) | equals(2, one, other) | equals(3, one, other)) != 0;
+  }
+
+ private:
+  static Lanes load(const char* bytes) {
+    Lanes lanes;
+    std::memcpy(&lanes, bytes, sizeof lanes);
+    return lanes;
+  }
+
+  Lanes equals(std::size_t part, signed char one, signed char other) const {
+    return (parts_[part] == one) | (parts_[part] == other);
+  }
+
+  std::array<Lanes, 4> parts_;
+};
 
 // `count` is from 1 to 64.
 std::uint64_t low_bits(std::size_t count) { return ~std::uint64_t{0} >> (chunk_size - count); }
@@ -100,7 +117,7 @@ std::string without_noise(std::string_view text) {
   return std::string(visible.text());
 }
 
-[[gnu::flatten]] void VisibleText::append(std::string_view bytes, Stream stream) {
+void VisibleText::append(std::string_view bytes, Stream stream) {
   std::string joined = std::exchange(undecided_, {});
   if (!joined.empty()) bytes = joined.append(bytes);
   buffer_.resize(std::max(buffer_.size(), size_ + bytes.size() + chunk_size));
@@ -112,20 +129,20 @@ std::string without_noise(std::string_view text) {
   undecided_ = bytes;
 }
 
-std::size_t VisibleText::append_chunk(std::string_view rest, Stream stream) {
+[[gnu::always_inline]] inline std::size_t VisibleText::append_chunk(std::string_view rest, Stream stream) {
   std::array<char, 2 * chunk_size> padded;
   const char* chunk = rest.data();
-  if (rest.size() < padded.size()) {
+  if (rest.size() < padded.size()) [[unlikely]] {
     padded.fill(' ');
     chunk = static_cast<const char*>(std::memcpy(padded.data(), rest.data(), rest.size()));
   }
-  const std::uint64_t breaks = pick(chunk, [](Lanes bytes) { return (bytes == '\n') | (bytes == '\r'); });
+  const Block block(chunk);
+  const std::uint64_t breaks = block.find('\n', '\r');
   std::uint64_t visible = ~breaks;
   std::size_t size = std::min(rest.size(), chunk_size);
-  if (const auto rare = pick(chunk, [](Lanes bytes) { return (bytes == 0) | (bytes == '\x1b'); }); rare != 0) {
-    const std::uint64_t zeros = pick(chunk, [](Lanes bytes) { return bytes == 0; });
-    visible &= ~zeros;
-    size = std::min(size, hide_colour_codes(rest, stream, rare & ~zeros, visible));
+  if (block.has(0, '\x1b')) [[unlikely]] {
+    visible &= ~block.find(0, 0);
+    size = std::min(size, hide_colour_codes(rest, stream, block.find('\x1b', '\x1b'), visible));
     if (size == 0) return 0;
   }
   visible = limit_gap(visible & low_bits(size), size);
@@ -136,18 +153,19 @@ std::size_t VisibleText::append_chunk(std::string_view rest, Stream stream) {
   return size;
 }
 
-std::uint64_t VisibleText::limit_gap(std::uint64_t visible, std::size_t size) {
-  const std::size_t leading = std::min<std::size_t>(std::countr_zero(visible), size);
-  if (gap_ + leading > longest_gap) visible |= std::uint64_t{1} << (longest_gap - gap_);
+inline std::uint64_t VisibleText::limit_gap(std::uint64_t visible, std::size_t size) {
+  const std::size_t allowed = longest_gap - gap_;
+  if (allowed < size && (visible & low_bits(allowed + 1)) == 0) visible |= std::uint64_t{1} << allowed;
   gap_ = visible == 0 ? gap_ + size : size - std::bit_width(visible);
   return visible;
 }
 
 // Adding a break's bit to the run of noise bits around it carries into the visible byte after the run.
-std::uint64_t VisibleText::line_starts(std::uint64_t visible, std::uint64_t breaks) {
-  const __uint128_t sum = __uint128_t{~visible} + (breaks & ~visible) + (gap_has_break_ ? 1 : 0);
-  gap_has_break_ = sum >> chunk_size != 0;
-  return static_cast<std::uint64_t>(sum) & visible;
+inline std::uint64_t VisibleText::line_starts(std::uint64_t visible, std::uint64_t breaks) {
+  const std::uint64_t with_breaks = ~visible + (breaks & ~visible);
+  const std::uint64_t sum = with_breaks + (gap_has_break_ ? 1 : 0);
+  gap_has_break_ = with_breaks < ~visible || sum < with_breaks;
+  return sum & visible;
 }
 
 void VisibleText::forget(std::size_t count) {
@@ -157,7 +175,7 @@ void VisibleText::forget(std::size_t count) {
   forgotten_ += count;
 }
 
-std::vector<VisibleText::Chunk>::const_iterator VisibleText::chunk_of(std::size_t position) const {
+inline std::vector<VisibleText::Chunk>::const_iterator VisibleText::chunk_of(std::size_t position) const {
   // No chunk holds more than chunk_size bytes, and most hold nearly that many.
   const std::uint64_t wanted = forgotten_ + position;
   const auto earliest = chunks_.begin() + std::ptrdiff_t((wanted - chunks_.front().visible_before) / chunk_size);
@@ -165,7 +183,7 @@ std::vector<VisibleText::Chunk>::const_iterator VisibleText::chunk_of(std::size_
   return std::ranges::upper_bound(earliest, chunks_.end(), wanted, {}, &Chunk::visible_before) - 1;
 }
 
-VisibleText::Place VisibleText::place_of(std::size_t position) const {
+inline VisibleText::Place VisibleText::place_of(std::size_t position) const {
   if (position == size_) return {end_, gap_has_break_};
   const Chunk& chunk = *chunk_of(position);
   const std::size_t bit = select_bit(chunk.visible, forgotten_ + position - chunk.visible_before);
