@@ -17,13 +17,15 @@ constexpr std::size_t base64_line = 76;
 
 bool contains(std::string_view text, char byte) { return text.find(byte) != std::string_view::npos; }
 
-// Whether the search without noise could miss some of `value` even where it stands unchanged: an unfinished colour code
-// before it could swallow its start, or its first line is so short that it would be left showing.
-bool is_confused_with_noise(std::string_view value) {
+// Whether the start of `value` could complete a colour code that was cut short, and so be taken for noise.
+bool can_be_swallowed(std::string_view value) {
   const std::string start(value.substr(0, longest_colour_code));
-  for (const char* unfinished : {"\x1b", "\x1b[", "\x1b("}) {
-    if (colour_code_length(unfinished + start) != 0) return true;
-  }
+  const auto swallows = [&](const char* unfinished) { return colour_code_length(unfinished + start) != 0; };
+  return swallows("\x1b") || swallows("\x1b[") || swallows("\x1b(");
+}
+
+// Whether the search without noise could leave some of `value` showing even where it stands unchanged.
+bool has_awkward_noise(std::string_view value) {
   const std::size_t line_break = value.substr(0, shown_at_most + 1).find_last_of("\r\n");
   return (line_break != std::string_view::npos && !is_json(value)) || contains(value, '\x1b') || contains(value, 0);
 }
@@ -35,8 +37,10 @@ class FormMaker {
       : value_(value), forms_(forms), telling_(std::min(telling, value.size())) {}
 
   void add_plain() {
-    if (!add_loose(value_, telling_) || is_confused_with_noise(value_)) {
+    if (!add_loose(value_, telling_) || has_awkward_noise(value_)) {
       forms_.exact.push_back({std::string(value_), telling_});
+    } else if (can_be_swallowed(value_)) {
+      forms_.swallowed.push_back({std::string(value_), telling_});
     }
   }
 

@@ -25,6 +25,8 @@ struct Forms {
   std::vector<Form> exact;
   // To find, escaped or not, in the stream without its noise.
   std::vector<Form> loose;
+  // To find in the stream as it is, where they begin inside what looks like a colour code.
+  std::vector<Form> swallowed;
 };
 
 // Blanks around `secret` are no part of it. One that is shorter than shortest_secret has no forms.

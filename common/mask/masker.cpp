@@ -28,10 +28,13 @@ constexpr std::size_t block_size = 32768;
 class SecretSet {
  public:
   explicit SecretSet(Forms forms)
-      : exact(std::move(forms.exact), Escapes::ignore), loose(std::move(forms.loose), Escapes::undo) {}
+      : exact(std::move(forms.exact), Escapes::ignore),
+        loose(std::move(forms.loose), Escapes::undo),
+        swallowed(std::move(forms.swallowed), Escapes::ignore) {}
 
   NeedleIndex exact;
   NeedleIndex loose;
+  NeedleIndex swallowed;
 };
 
 void check_secret(std::string_view name, std::string_view value) {
@@ -56,18 +59,25 @@ struct Masker::State {
   std::shared_ptr<const SecretSet> secrets;
   Shapes shapes;
   // Each is made when it first has something to look for.
-  std::optional<SecretFinder<RawText>> exact_finder;
-  std::optional<SecretFinder<VisibleText>> loose_finder;
-  std::optional<ShapeFinder> shape_finder;
+  struct Finders {
+    std::optional<SecretFinder<RawText>> exact;
+    std::optional<SecretFinder<VisibleText>> loose;
+    std::optional<SecretFinder<RawText, &NeedleIndex::search_colour_codes>> swallowed;
+    std::optional<ShapeFinder> shapes;
+  } finders;
   Findings findings;
   Redactor redactor;
 
   void find(std::string_view block, Offset start, Stream stream) {
     const auto made = [&](auto& finder) -> auto& { return finder ? *finder : finder.emplace(start); };
+    const auto search = [&](auto& finder, const NeedleIndex& index) {
+      if (finder || !index.empty()) made(finder).find(index, block, stream, findings);
+    };
     findings.settled = findings.settled_for_echo = start + block.size();
-    if (exact_finder || !secrets->exact.empty()) made(exact_finder).find(secrets->exact, block, stream, findings);
-    if (loose_finder || !secrets->loose.empty()) made(loose_finder).find(secrets->loose, block, stream, findings);
-    if (shapes == Shapes::mask) made(shape_finder).find(block, stream, findings);
+    search(finders.exact, secrets->exact);
+    search(finders.loose, secrets->loose);
+    search(finders.swallowed, secrets->swallowed);
+    if (shapes == Shapes::mask) made(finders.shapes).find(block, stream, findings);
   }
 };
 
@@ -86,9 +96,7 @@ std::string_view Masker::feed(std::string_view input) {
 
 std::string_view Masker::finish() {
   state_->find({}, state_->redactor.end(), Stream::ended);
-  state_->exact_finder.reset();
-  state_->loose_finder.reset();
-  state_->shape_finder.reset();
+  state_->finders = {};
   return state_->redactor.write({}, state_->findings.spans, state_->redactor.end());
 }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "common/mask/escapes.hpp"
+#include "common/mask/visible_text.hpp"
 
 namespace sandglass::mask {
 namespace {
@@ -18,12 +19,12 @@ Word word_at(const char* bytes) {
   return word;
 }
 
-// Stands for the first few of `size` bytes, and for how many those are.
-std::uint64_t opening(const char* bytes, std::size_t size) {
-  if (size >= opening_size) return word_at<std::uint32_t>(bytes);
-  std::uint64_t word = std::uint64_t{size} << 32U;
-  for (std::size_t at = 0; at < size; ++at) word |= std::uint64_t{static_cast<unsigned char>(bytes[at])} << (8 * at);
-  return word;
+// Stands for the first few bytes of `text`, and for how many those are.
+std::uint64_t opening(std::string_view text) {
+  if (text.size() >= opening_size) return word_at<std::uint32_t>(&text.front());
+  std::uint64_t word = 1;
+  for (const unsigned char byte : text) word = word << 8U | byte;
+  return word << 32U;
 }
 
 // Cuts each form into needles that overlap by half. Their matches merge again, and neither the work at one place nor
@@ -56,6 +57,17 @@ class NeedleIndex::Search {
     }
     try_heads_cut_at(text_.size(), 0);
     return first_live_;
+  }
+
+  std::size_t run_in_colour_codes() {
+    std::size_t first_live_code = text_.size();
+    for (std::size_t code = text_.find('\x1b'); code != std::string_view::npos; code = text_.find('\x1b', code + 1)) {
+      const std::size_t length = colour_code_length(text_.substr(code));
+      const std::size_t in_hand = std::min(length, text_.size() - code);
+      for (std::size_t start = code + 1; start < code + in_hand; ++start) try_at(start, text_.size() - start);
+      if (length > in_hand || first_live_ < text_.size()) first_live_code = std::min(first_live_code, code);
+    }
+    return stream_ == Stream::open ? first_live_code : text_.size();
   }
 
  private:
@@ -100,7 +112,7 @@ class NeedleIndex::Search {
 
   // A match that begins at `start` would have its first `literal` bytes unescaped.
   void try_at(std::size_t start, std::size_t literal) {
-    if (index_.openings_.may_have(opening(&text_[start], literal))) attempt(start);
+    if (index_.openings_.may_have(opening({&text_[start], literal}))) attempt(start);
   }
 
   void attempt(std::size_t start) {
@@ -147,12 +159,16 @@ NeedleIndex::NeedleIndex(const std::vector<Needle>& needles, std::vector<Form>&&
       short_heads_(needles, shortest_secret, long_head - 1),
       openings_(needles.size() * opening_size) {
   for (const Needle& needle : needles) {
-    for (std::size_t size = 1; size <= opening_size; ++size) openings_.add(opening(needle.text.data(), size));
+    for (std::size_t size = 1; size <= opening_size; ++size) openings_.add(opening(needle.text.substr(0, size)));
   }
 }
 
 std::size_t NeedleIndex::search(std::string_view text, Stream stream, std::vector<Span>& matches) const {
   return Search(*this, text, stream, matches).run();
+}
+
+std::size_t NeedleIndex::search_colour_codes(std::string_view text, Stream stream, std::vector<Span>& matches) const {
+  return Search(*this, text, stream, matches).run_in_colour_codes();
 }
 
 }  // namespace sandglass::mask

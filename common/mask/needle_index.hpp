@@ -27,6 +27,8 @@ class NeedleIndex {
   // Appends the matches, as positions in `text`. Returns where the first one that more text could complete or lengthen
   // begins, or else the size of the text.
   std::size_t search(std::string_view text, Stream stream, std::vector<Span>& matches) const;
+  // The same, but only for matches that begin inside a colour code. A live one counts from the start of its code.
+  std::size_t search_colour_codes(std::string_view text, Stream stream, std::vector<Span>& matches) const;
 
  private:
   // The words in the heads of some needles. Short heads have their own, so that they do not shorten every stride.

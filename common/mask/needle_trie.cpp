@@ -9,13 +9,14 @@
 namespace sandglass::mask {
 namespace {
 
-std::size_t common_length(const char* left, const char* right, std::size_t limit) {
+std::size_t common_length(std::string_view left, std::string_view right) {
+  const std::size_t limit = std::min(left.size(), right.size());
   std::size_t length = 0;
   for (; length + 8 <= limit; length += 8) {
     std::uint64_t left_word = 0;
     std::uint64_t right_word = 0;
-    std::memcpy(&left_word, left + length, 8);
-    std::memcpy(&right_word, right + length, 8);
+    std::memcpy(&left_word, &left[length], 8);
+    std::memcpy(&right_word, &right[length], 8);
     if (left_word != right_word) return length + std::countr_zero(left_word ^ right_word) / 8;
   }
   while (length < limit && left[length] == right[length]) ++length;
@@ -63,8 +64,8 @@ class NeedleTrie::Walk {
   bool take_literals(Cursor& cursor) {
     if (!step(cursor, text_[cursor.at++])) return false;
     if (!cursor.node->has_escape_sign) {
-      const std::size_t limit = std::min(cursor.node->depth - cursor.depth, text_.size() - cursor.at);
-      const std::size_t same = common_length(cursor.node->text + cursor.depth, text_.data() + cursor.at, limit);
+      const std::string_view expected(cursor.node->text + cursor.depth, cursor.node->depth - cursor.depth);
+      const std::size_t same = common_length(expected, text_.substr(cursor.at));
       cursor.depth += same;
       cursor.at += same;
     }
@@ -129,10 +130,8 @@ NeedleTrie::NeedleTrie(std::vector<Needle> needles, Escapes escapes) : nodes_(1)
 void NeedleTrie::build(std::size_t index, std::span<const Needle> sorted, std::size_t parent_depth) {
   Node node{.first_child = static_cast<std::uint32_t>(nodes_.size())};
   if (index > 0) {
-    const std::string_view first = sorted.front().text;
-    const std::string_view last = sorted.back().text;
-    node.text = first.data();
-    node.depth = common_length(first.data(), last.data(), std::min(first.size(), last.size()));
+    node.text = sorted.front().text.data();
+    node.depth = common_length(sorted.front().text, sorted.back().text);
     node.least = std::ranges::min(sorted, {}, &Needle::least).least;
     node.has_escape_sign = std::any_of(node.text + parent_depth, node.text + node.depth,
                                        [](char byte) { return escape_sign_set.has(byte); });

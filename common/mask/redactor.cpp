@@ -25,7 +25,7 @@ struct Backlog {
 
 // Spans that only touch stay apart: merging them would make a mark wait for the text after it.
 void merge_overlaps(std::vector<Span>& spans) {
-  if (!std::ranges::is_sorted(spans, {}, &Span::begin)) std::ranges::stable_sort(spans, {}, &Span::begin);
+  if (!std::ranges::is_sorted(spans, {}, &Span::begin)) std::ranges::sort(spans, {}, &Span::begin);
   std::size_t count = 0;
   for (const Span span : spans) {
     if (count > 0 && span.begin < spans[count - 1].end) {

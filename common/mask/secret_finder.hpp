@@ -9,7 +9,7 @@ namespace sandglass::mask {
 
 // Its only state is the text from the first live partial match on, which it searches again with the next bytes. So
 // where the stream is split cannot matter, and the index may change between calls.
-template <typename Text>
+template <typename Text, auto search = &NeedleIndex::search>
 class SecretFinder {
  public:
   explicit SecretFinder(Offset start) : text_(start) {}
@@ -17,7 +17,7 @@ class SecretFinder {
   void find(const NeedleIndex& index, std::string_view bytes, Stream stream, Findings& findings) {
     text_.append(bytes, stream);
     const std::size_t known = findings.spans.size();
-    const std::size_t first_live = index.search(text_.text(), stream, findings.spans);
+    const std::size_t first_live = (index.*search)(text_.text(), stream, findings.spans);
     for (Span& span : std::span(findings.spans).subspan(known)) {
       span = {text_.mask_from(span.begin), text_.offset_of(span.end - 1) + 1};
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <random>
 
+#include "common/base/text.hpp"
 #include "common/mask/forms.hpp"
+#include "common/mask/parts.hpp"
 #include "common/mask/visible_text.hpp"
 #include "tests/unit/mask/helpers.hpp"
 
@@ -16,6 +18,7 @@ struct Byte {
   char value;
   std::size_t offset;
   bool starts_line;
+  bool in_colour_code;
 };
 
 std::vector<Byte> bytes_of(std::string_view text, bool skip_noise) {
@@ -30,7 +33,7 @@ std::vector<Byte> bytes_of(std::string_view text, bool skip_noise) {
       starts_line |= text[at] == '\n' || text[at] == '\r';
       continue;
     }
-    bytes.push_back({text[at], at, starts_line});
+    bytes.push_back({text[at], at, starts_line, at < code_end});
     gap = 0;
     starts_line = false;
   }
@@ -38,14 +41,15 @@ std::vector<Byte> bytes_of(std::string_view text, bool skip_noise) {
 }
 
 // `ends` has, for each offset, the furthest end of a match that begins there.
-void mark_matches(const std::vector<Byte>& bytes, std::string_view needle, std::size_t least,
+void mark_matches(const std::vector<Byte>& bytes, std::string_view needle, std::size_t least, bool in_colour_code,
                   std::vector<std::size_t>& ends) {
   const Byte* const end = bytes.data() + bytes.size();
   const char* const wanted = needle.data();
+  const std::size_t size = needle.size();
   for (const Byte* start = bytes.data(); start != end; ++start) {
     std::size_t length = 0;
-    while (start + length != end && start[length].value == wanted[length] && ++length < needle.size()) continue;
-    if (length < least) continue;
+    while (length < size && start + length != end && start[length].value == wanted[length]) ++length;
+    if (length < least || (in_colour_code && !start->in_colour_code)) continue;
     std::size_t begin = start->offset;
     for (std::size_t later = 1; later <= 3; ++later) begin = start[later].starts_line ? start[later].offset : begin;
     ends[begin] = std::max(ends[begin], start[length - 1].offset + 1);
@@ -54,11 +58,12 @@ void mark_matches(const std::vector<Byte>& bytes, std::string_view needle, std::
 
 std::string reference(const mask::Forms& forms, std::string_view text) {
   std::vector<std::size_t> ends(text.size());
-  for (const bool loose : {false, true}) {
-    const std::vector<Byte> bytes = bytes_of(text, loose);
-    for (const mask::Form& form : loose ? forms.loose : forms.exact) {
+  for (const auto* kind : {&forms.exact, &forms.loose, &forms.swallowed}) {
+    const std::vector<Byte> bytes = bytes_of(text, kind == &forms.loose);
+    for (const mask::Form& form : *kind) {
       for (std::size_t at = 0; at < form.text.size(); at += form.piece) {
-        mark_matches(bytes, form.text.substr(at, 2 * form.piece), at == 0 ? form.least : form.piece, ends);
+        mark_matches(bytes, form.text.substr(at, 2 * form.piece), at == 0 ? form.least : form.piece,
+                     kind == &forms.swallowed, ends);
       }
     }
   }
@@ -115,11 +120,30 @@ TEST_CASE("the masker agrees with a naive search over random secrets, noise and 
     std::string text;
     while (text.size() < 1000) {
       text += dice.sighting_of(dice.below(4) == 0 ? forms.exact : forms.loose);
+      if (dice.below(4) == 0) text += dice.noise() + dice.sighting_of(forms.swallowed);
       text += dice.word(dice.below(12));
     }
     const auto set = set_of(secrets);
     const std::string expected = reference(forms, text);
     REQUIRE(masked(set, Shapes::keep, text) == expected);
     REQUIRE(masked_in_pieces(Masker(set, Shapes::keep), text, [&] { return 1 + dice.below(1 + seed); }) == expected);
+  }
+}
+
+TEST_CASE("a secret of any structure is masked whole when it is printed as it is") {
+  const std::vector<std::string> pieces{
+      "{\"",   "\"}",  "\":\"", "[",    "]",        "\"",          "https://", ":",        "@", "/",
+      "\n",    "\r\n", " ",     "\\",   "\\u00",    "%",           "%41",      "&amp;",    "'", "=",
+      "\x1b[", "0m",   {'\0'},  "\xff", "\xc3\xa9", "-----BEGIN ", "-----",    "password", "x"};
+  for (unsigned seed = 0; seed < 3000; ++seed) {
+    Dice dice(seed);
+    std::string value;
+    while (value.size() < 4 + seed % 60 || trim(value).size() < 4) value += pieces[dice.below(pieces.size())];
+    const std::string secret(trim(value));
+    CAPTURE(secret);
+    const std::string output = masked(set_of({value}), Shapes::keep, "\x01" + secret + "\x02");
+    REQUIRE(output.ends_with("***\x02"));
+    // JSON may show the brackets on its first line.
+    REQUIRE(output.find_first_not_of(mask::is_json(secret) ? "\x01{[\"\r\n " : "\x01") == output.size() - 4);
   }
 }
