@@ -1,13 +1,23 @@
-# Everything here is also linked into the static agent, so each dependency is an archive or only headers.
+# This is also linked into the static agent, so each program brings its own libarchive, libcap and libseccomp.
 common_sources = files(
+  'archive/tar_writer.cpp',
+  'archive/unpack.cpp',
+  'archive/walk.cpp',
+  'base/byte_queue.cpp',
   'base/clock.cpp',
   'base/error.cpp',
   'base/fd.cpp',
   'base/files.cpp',
   'base/fmt.cpp',
+  'base/loop.cpp',
   'base/text.cpp',
   'base/units.cpp',
+  'confine/syscall_filter.cpp',
+  'wire/connection.cpp',
+  'wire/frame.cpp',
+  'wire/link.cpp',
   'wire/schema.cpp',
+  'wire/tools.cpp',
 )
 subdir('mask')
 

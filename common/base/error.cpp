@@ -28,6 +28,7 @@ constexpr auto code_rows = std::to_array<CodeRow>({
     {Code::resources_exceed_limit, "RESOURCES_EXCEED_LIMIT", 400},
     {Code::execution_ttl_exceeds_limit, "EXECUTION_TTL_EXCEEDS_LIMIT", 400},
     {Code::image_not_found, "IMAGE_NOT_FOUND", 404},
+    {Code::image_not_built, "IMAGE_NOT_BUILT", 409},
     {Code::secret_not_granted, "SECRET_NOT_GRANTED", 400},
     {Code::unknown_user, "UNKNOWN_USER", 400},
     {Code::sandbox_ended, "SANDBOX_ENDED", 410},

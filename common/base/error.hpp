@@ -22,6 +22,7 @@ enum class Code : std::uint8_t {
   resources_exceed_limit,
   execution_ttl_exceeds_limit,
   image_not_found,
+  image_not_built,
   secret_not_granted,
   unknown_user,
   sandbox_ended,

@@ -2,6 +2,7 @@
 
 #include <linux/openat2.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -40,6 +41,13 @@ std::pair<Fd, Fd> make_socket_pair() {
   std::array<int, 2> ends{};
   check(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
   return {Fd(ends[0]), Fd(ends[1])};
+}
+
+Fd make_memory_file(std::string_view content) {
+  Fd file(check(::memfd_create("sandglass", MFD_CLOEXEC), "make a file in memory"));
+  write_all(file.get(), content);
+  ::lseek(file.get(), 0, SEEK_SET);
+  return file;
 }
 
 Fd duplicate(int fd) { return Fd(check(::fcntl(fd, F_DUPFD_CLOEXEC, 3), "duplicate a descriptor")); }
@@ -94,13 +102,17 @@ void write_all(int fd, std::string_view bytes) {
   }
 }
 
-std::uint64_t copy_bytes(int from, int to, std::uint64_t limit) {
+ByteSink sink_to(int fd) {
+  return [fd](std::string_view bytes) { write_all(fd, bytes); };
+}
+
+std::uint64_t read_into(int from, const ByteSink& sink, std::uint64_t limit) {
   std::array<char, 128UL * 1024> buffer;
   std::uint64_t copied = 0;
   while (copied < limit) {
     const auto count = read_some(from, {buffer.data(), std::min<std::uint64_t>(buffer.size(), limit - copied)});
     if (count == 0) break;
-    write_all(to, {buffer.data(), count});
+    sink({buffer.data(), count});
     copied += count;
   }
   return copied;

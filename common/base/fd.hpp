@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,6 +32,9 @@ class Fd {
   int number_ = -1;
 };
 
+// Takes the next piece of a stream of bytes, and throws if it cannot.
+using ByteSink = std::function<void(std::string_view)>;
+
 struct Pipe {
   Fd reader;
   Fd writer;
@@ -38,6 +42,8 @@ struct Pipe {
 
 Pipe make_pipe();
 std::pair<Fd, Fd> make_socket_pair();
+// A file in memory with this content, to be read from its start.
+Fd make_memory_file(std::string_view content);
 Fd duplicate(int fd);
 void set_nonblocking(int fd);
 
@@ -54,7 +60,8 @@ std::size_t read_some(int fd, std::span<char> buffer);
 // Fills `buffer`, or as much of it as there is before the end of the input.
 std::size_t read_fully(int fd, std::span<char> buffer);
 void write_all(int fd, std::string_view bytes);
-// Copies until the end of the input or `limit` bytes, and returns the count.
-std::uint64_t copy_bytes(int from, int to, std::uint64_t limit = UINT64_MAX);
+// Reads until the end of the input or `limit` bytes, and returns the count.
+std::uint64_t read_into(int from, const ByteSink& sink, std::uint64_t limit = UINT64_MAX);
+ByteSink sink_to(int fd);
 
 }  // namespace sandglass

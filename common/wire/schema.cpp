@@ -104,6 +104,11 @@ bool Reader::is_object() const { return value_->is_object(); }
 
 bool Reader::is_list() const { return value_->is_array(); }
 
+bool Reader::has_key_with(char letter) const {
+  const auto has_letter = [&](const auto& member) { return member.first.find(letter) != std::string::npos; };
+  return is_object() && std::ranges::any_of(value_->get_ref<const Json::object_t&>(), has_letter);
+}
+
 Reader Reader::child(const Json& value, std::string_view key) const {
   Reader reader(value, unknown_);
   reader.parent_ = this;

@@ -55,6 +55,7 @@ class Reader {
 
   bool is_object() const;
   bool is_list() const;
+  bool has_key_with(char letter) const;
   [[noreturn]] void refuse(const std::string& problem) const;
 
   void get(std::string& out) const;

@@ -13,9 +13,6 @@
 
 namespace sandglass {
 
-// Takes the next piece of a body, and throws if it cannot.
-using ByteSink = std::function<void(std::string_view)>;
-
 // One request and its reply. A handler calls `reply` or `reply_stream` once, or throws Error.
 class Exchange {
  public:

@@ -122,7 +122,7 @@ void run_as_root(const std::vector<std::string>& command, const Progress& progre
   } catch (...) {
     // The output ends when the namespace's last process has, and only then can its files be removed.
     process.signal(SIGKILL);
-    copy_bytes(output.reader.get(), open_file("/dev/null", O_WRONLY).get());
+    read_into(output.reader.get(), sink_to(open_file("/dev/null", O_WRONLY).get()));
     throw;
   }
   if (process.wait() != 0) throw Error(Code::invalid_argument, transcript.failure());

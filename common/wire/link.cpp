@@ -1,0 +1,140 @@
+#include "common/wire/link.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace sandglass {
+namespace {
+
+// Streams stop sending while this much is unwritten, which bounds the wait of a heartbeat or a small reply.
+constexpr std::size_t congested_backlog = 256UL << 10U;
+// Only a peer that provokes replies and never reads them gets this far.
+constexpr std::size_t max_backlog = 128UL << 20U;
+constexpr std::int64_t max_overdraft = 1L << 20U;
+
+}  // namespace
+
+std::size_t Stream::room() {
+  if (link_ == nullptr || credit_ <= 0) return 0;
+  if (link_->connection_.backlog() < congested_backlog) return std::min<std::size_t>(credit_, max_data_payload);
+  if (!std::exchange(waiting_, true)) link_->waiting_.push_back(number_);
+  return 0;
+}
+
+void Stream::send_data(FrameType type, std::string_view bytes) {
+  credit_ -= static_cast<std::int64_t>(bytes.size());
+  for (std::size_t sent = 0; sent < bytes.size(); sent += max_data_payload) {
+    send(type, bytes.substr(sent, max_data_payload));
+  }
+}
+
+void Stream::send(FrameType type, std::string_view payload) {
+  if (link_ != nullptr) link_->connection_.send({type, number_, payload});
+}
+
+void Stream::consumed(std::size_t count) {
+  unreported_ += static_cast<std::uint32_t>(count);
+  if (unreported_ < stream_window / 4) return;
+  send(FrameType::credit, {reinterpret_cast<const char*>(&unreported_), sizeof unreported_});
+  peer_credit_ += std::exchange(unreported_, 0);
+}
+
+void Stream::close() {
+  send(FrameType::close);
+  if (link_ != nullptr) link_->forget(*this);
+}
+
+Link::Link(Loop& loop, Fd port, Side side, Handlers handlers)
+    : loop_(loop),
+      side_(side),
+      handlers_(std::move(handlers)),
+      connection_(loop, std::move(port), side == Side::keeper ? max_data_payload : max_payload,
+                  {.on_frame = [this](const Frame& frame) { route(frame); },
+                   .on_drained = [this] { wake_waiting_streams(); },
+                   .on_end = handlers_.on_end}) {}
+
+Link::~Link() {
+  for (const auto& [number, stream] : streams_) stream->link_ = nullptr;
+}
+
+void Link::open(const std::shared_ptr<Stream>& stream, std::string_view request) {
+  const std::uint32_t number = last_ours_ == 0 && side_ == Side::keeper ? 1 : last_ours_ + 2;
+  connection_.send({FrameType::open, number, request});
+  adopt(stream, last_ours_ = number);
+}
+
+void Link::restart() {
+  while (!streams_.empty()) {
+    auto& stream = *streams_.begin()->second;
+    forget(stream);
+    stream.on_close();
+  }
+  waiting_.clear();
+  last_ours_ = last_theirs_ = 0;
+}
+
+void Link::abandon() {
+  connection_.abandon();
+  restart();
+}
+
+void Link::adopt(const std::shared_ptr<Stream>& stream, std::uint32_t number) {
+  stream->link_ = this;
+  stream->number_ = number;
+  streams_.emplace(number, stream);
+}
+
+void Link::forget(Stream& stream) {
+  stream.link_ = nullptr;
+  loop_.release_later(std::move(streams_.extract(stream.number_).mapped()));
+}
+
+void Link::route(const Frame& frame) {
+  if (connection_.backlog() > max_backlog) violation("the peer sends but does not read");
+  if (frame.stream == 0) {
+    handlers_.on_frame(frame);
+    return;
+  }
+  const bool ours = (frame.stream % 2 == 1) == (side_ == Side::keeper);
+  if (frame.type == FrameType::open) {
+    if (ours || frame.stream <= last_theirs_) violation("a stream was opened out of order");
+    adopt(handlers_.accept(), last_theirs_ = frame.stream);
+  }
+  if (frame.stream > (ours ? last_ours_ : last_theirs_)) violation("a frame for a stream that was never opened");
+  // Frames for a stream that we have closed may still be on their way.
+  if (const auto stream = streams_.find(frame.stream); stream != streams_.end()) deliver(*stream->second, frame);
+}
+
+void Link::deliver(Stream& stream, const Frame& frame) {
+  if (frame.type == FrameType::close) {
+    forget(stream);
+    stream.on_close();
+  } else if (frame.type == FrameType::credit) {
+    std::uint32_t amount = 0;
+    if (frame.payload.size() != sizeof amount) violation("a malformed credit");
+    std::memcpy(&amount, frame.payload.data(), sizeof amount);
+    stream.credit_ += amount;
+    if (stream.credit_ > stream_window) violation("credit for data that was never sent");
+    stream.on_room();
+  } else {
+    if (frame.carries_data()) {
+      stream.peer_credit_ -= static_cast<std::int64_t>(frame.payload.size());
+      if (frame.payload.empty()) violation("an empty data frame");
+      if (stream.peer_credit_ < -max_overdraft) violation("more data than the stream's window allows");
+    }
+    stream.on_frame(frame);
+  }
+}
+
+void Link::wake_waiting_streams() {
+  while (!waiting_.empty() && connection_.backlog() < congested_backlog) {
+    const auto stream = streams_.find(waiting_.front());
+    waiting_.pop_front();
+    if (stream == streams_.end()) continue;
+    stream->second->waiting_ = false;
+    stream->second->on_room();
+  }
+}
+
+}  // namespace sandglass

@@ -1,0 +1,98 @@
+// Many streams over the one port between a keeper and its agent.
+//
+// A stream begins with an `open` frame and is over when either side sends `close`. The keeper's streams have odd
+// numbers and the agent's even ones, each rising. A side may have `stream_window` bytes of data on their way; `credit`
+// frames renew that as the other side passes the data on, so one slow reader delays no other stream.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "common/wire/connection.hpp"
+
+namespace sandglass {
+
+constexpr std::int64_t stream_window = 1L << 20U;
+
+class Link;
+
+// One end of a stream. The link keeps it alive until it is closed. Its callbacks throw to report a broken protocol.
+class Stream {
+ public:
+  Stream() = default;
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream() = default;
+
+  bool is_open() const { return link_ != nullptr; }
+  // How much data to send now, at most. After an answer of 0, `on_room` is called when there is more.
+  std::size_t room();
+  // Data may exceed `room` by what a masker had held back. All of these do nothing once the stream is closed.
+  void send_data(FrameType type, std::string_view bytes);
+  void send(FrameType type, std::string_view payload = {});
+  // Received data has been passed on.
+  void consumed(std::size_t count);
+  void close();
+
+ private:
+  friend class Link;
+
+  virtual void on_frame(const Frame& frame) = 0;
+  virtual void on_room() = 0;
+  // The peer closed the stream, or the link is gone.
+  virtual void on_close() = 0;
+
+  Link* link_ = nullptr;
+  std::uint32_t number_ = 0;
+  std::int64_t credit_ = stream_window;
+  std::int64_t peer_credit_ = stream_window;
+  std::uint32_t unreported_ = 0;
+  bool waiting_ = false;
+};
+
+class Link {
+ public:
+  enum class Side : std::uint8_t { agent, keeper };
+
+  struct Handlers {
+    // A frame on stream 0.
+    std::function<void(const Frame&)> on_frame;
+    // Makes our end of a stream that the peer opens. The `open` frame is the first that it gets.
+    std::function<std::shared_ptr<Stream>()> accept;
+    std::function<void(const std::exception*)> on_end;
+  };
+
+  Link(Loop& loop, Fd port, Side side, Handlers handlers);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  ~Link();
+
+  void send(FrameType type, std::string_view payload = {}) { connection_.send({type, 0, payload}); }
+  void open(const std::shared_ptr<Stream>& stream, std::string_view request);
+  void read_waiting_frames() { connection_.read(); }
+  // Closes every stream and starts numbering afresh: a new epoch, with a new peer.
+  void restart();
+  // Closes every stream and hears no more.
+  void abandon();
+
+ private:
+  friend class Stream;
+
+  void adopt(const std::shared_ptr<Stream>& stream, std::uint32_t number);
+  void forget(Stream& stream);
+  void route(const Frame& frame);
+  void deliver(Stream& stream, const Frame& frame);
+  void wake_waiting_streams();
+
+  Loop& loop_;
+  Side side_;
+  Handlers handlers_;
+  Connection connection_;
+  std::map<std::uint32_t, std::shared_ptr<Stream>> streams_;
+  std::deque<std::uint32_t> waiting_;
+  std::uint32_t last_ours_ = 0;
+  std::uint32_t last_theirs_ = 0;
+};
+
+}  // namespace sandglass
