@@ -1,0 +1,32 @@
+// Answers the keeper: one loop that owns the port, and never waits for a workload.
+#pragma once
+
+#include "agent/exec/command.hpp"
+#include "agent/heartbeat/usage.hpp"
+
+namespace sandglass {
+
+class Agent {
+ public:
+  Agent(Fd own_program, Fd port);
+
+  // Returns only by throwing.
+  void run();
+
+ private:
+  void on_frame(const Frame& frame);
+  void begin_epoch(const Hello& hello);
+  void configure(Configuration configuration);
+  void beat(Duration interval);
+  void quiesce();
+  void power_off(std::string_view why);
+
+  Loop loop_;
+  Executor executor_;
+  Link link_;
+  UsageSampler sampler_;
+  Timer heartbeat_{loop_};
+  Timer deadline_{loop_};
+};
+
+}  // namespace sandglass

@@ -1,0 +1,119 @@
+#include "agent/boot/init.hpp"
+
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "agent/boot/identity.hpp"
+#include "agent/boot/port.hpp"
+#include "common/base/error.hpp"
+#include "common/base/files.hpp"
+
+namespace sandglass {
+namespace {
+
+constexpr const char* disk = "/dev/vda";
+constexpr unsigned long data_only = MS_NOSUID | MS_NODEV;
+
+void load_modules() {
+  const Fd folder = open_file("/modules", O_RDONLY | O_DIRECTORY);
+  for (const auto& name : list_directory(folder.get())) {
+    const Fd module = open_file(name, O_RDONLY, 0, folder.get());
+    // ENODEV is a driver for something that this CPU lacks.
+    if (::syscall(SYS_finit_module, module.get(), "", 0) != 0 && errno != ENODEV) throw_errno("load", name);
+  }
+  remove_tree("/modules");
+}
+
+void grow_to_fill_disk(const Fd& device, const char* mount_point) {
+  constexpr auto ext4_resize = _IOW('f', 16, std::uint64_t);
+  std::uint64_t blocks = 0;
+  check(::ioctl(device.get(), BLKGETSIZE64, &blocks), "measure", disk);
+  blocks /= 4096;
+  check(::ioctl(open_file(mount_point, O_RDONLY).get(), ext4_resize, &blocks), "grow the filesystem on", disk);
+}
+
+void switch_to_disk() {
+  const Fd device = wait_for(disk, [] { return Fd(::open(disk, O_RDONLY | O_CLOEXEC)); });
+  make_directories("/disk");
+  check(::mount(disk, "/disk", "ext4", MS_NOATIME, nullptr), "mount", disk);
+  grow_to_fill_disk(device, "/disk");
+  check(::umount2("/dev", MNT_DETACH), "unmount", "/dev");
+  check(::chdir("/disk"), "enter", "/disk");
+  check(::mount(".", "/", nullptr, MS_MOVE, nullptr), "move the root");
+  check(::chroot("."), "change the root");
+}
+
+void mount_system_folders() {
+  mount_filesystem("devtmpfs", "/dev", MS_NOSUID);
+  mount_filesystem("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=620,ptmxmode=666");
+  mount_filesystem("tmpfs", "/dev/shm", data_only);
+  mount_filesystem("proc", "/proc", data_only | MS_NOEXEC);
+  mount_filesystem("sysfs", "/sys", data_only | MS_NOEXEC);
+  mount_filesystem("cgroup2", "/sys/fs/cgroup", data_only | MS_NOEXEC);
+  mount_filesystem("tmpfs", "/run", data_only, "mode=755,size=10%");
+  mount_filesystem("tmpfs", "/run/lock", data_only, "size=5m");
+  make_directories(run_directory, 0755);
+  for (const auto& [link, target] : {std::pair{"/dev/fd", "/proc/self/fd"},
+                                     {"/dev/stdin", "/proc/self/fd/0"},
+                                     {"/dev/stdout", "/proc/self/fd/1"},
+                                     {"/dev/stderr", "/proc/self/fd/2"}}) {
+    check(::symlink(target, link), "make", link);
+  }
+}
+
+void tune_kernel() {
+  for (const char* name : {"fs/protected_hardlinks", "fs/protected_symlinks", "fs/protected_fifos",
+                           "fs/protected_regular", "kernel/dmesg_restrict", "kernel/kptr_restrict"}) {
+    write_file(std::string("/proc/sys/") + name, "1");
+  }
+  // The kernel never kills its first process. Commands inherit this, which makes them its first choice.
+  write_file("/proc/self/oom_score_adj", "1000");
+  const rlimit files{65536, 524288};
+  check(::setrlimit(RLIMIT_NOFILE, &files), "raise the limit on open files");
+}
+
+void raise_loopback() {
+  const Fd socket(check(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
+  ifreq request{.ifr_ifrn = {"lo"}};
+  request.ifr_flags = IFF_UP;
+  check(::ioctl(socket.get(), SIOCSIFFLAGS, &request), "raise the loopback interface");
+}
+
+// Blocked rather than ignored, since a child can unblock all with one call.
+void block_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+}
+
+}  // namespace
+
+void mount_filesystem(const char* type, const char* target, unsigned long flags, const char* options) {
+  make_directories(target, 0755);
+  check(::mount(type, target, type, flags, options), "mount", target);
+}
+
+void bind_mount(const char* source, const char* target) {
+  check(::mount(source, target, nullptr, MS_BIND | MS_REC, nullptr), "mount", target);
+}
+
+void start_system() {
+  block_signals();
+  ::umask(022);
+  mount_filesystem("devtmpfs", "/dev", MS_NOSUID);
+  load_modules();
+  switch_to_disk();
+  mount_system_folders();
+  tune_kernel();
+  raise_loopback();
+  prepare_identity();
+}
+
+}  // namespace sandglass

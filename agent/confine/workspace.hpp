@@ -1,0 +1,11 @@
+// /workspace belongs to `runner` on disk. Confined users see it through a mount that swaps `runner` and `agent`, so
+// each of the two owns every file that either made: modes, chmod and git's ownership check all just work.
+#pragma once
+
+namespace sandglass {
+
+void make_workspace();
+// Covers /workspace, in the calling thread's mount namespace, with the swapped view.
+void show_workspace_as_agents();
+
+}  // namespace sandglass
