@@ -1,0 +1,67 @@
+#include "common/base/files.hpp"
+#include "supervisor/keeper/privileges.hpp"
+#include "supervisor/keeper/purposes.hpp"
+#include "supervisor/keeper/sandbox.hpp"
+
+namespace sandglass {
+namespace {
+
+// Brings the programs that most runs start with into the template's page cache, which all its clones share.
+constexpr const char* warm_up_script =
+    "for program in 'true' 'sh -c :' 'ls /' 'cat /dev/null' 'git --version' 'make --version' 'python3 -c pass'; do "
+    "env $program || :; done";
+
+class CleanBoot {
+ public:
+  explicit CleanBoot(Premises& premises)
+      : premises_(premises),
+        guest_(
+            premises.loop, premises.orders, premises.files, premises.directory, redactor_,
+            {.on_contact = [this] { on_contact(); },
+             .on_heartbeat = [](const Usage& /*usage*/) {},
+             .on_loss =
+                 [this](const Ending& ending) { end({SandboxEnd::boot_failed, Fault::platform, ending.message}); }}) {}
+
+  Ending run() {
+    close_system_calls();
+    premises_.loop.run();
+    guest_.destroy();
+    return *ending_;
+  }
+
+ private:
+  void on_contact() {
+    if (premises_.orders.purpose == Purpose::probe) {
+      succeed();
+      return;
+    }
+    GuestProcess::start(guest_, {.script = warm_up_script, .timeout = 2min},
+                        {.on_result = [](const CommandResult& /*result*/) {}, .on_closed = [this] { save(); }});
+  }
+
+  void save() {
+    if (!ending_) guest_.save(premises_.files.at(slot::state), [this] { succeed(); });
+  }
+
+  void succeed() { end({SandboxEnd::succeeded, Fault::none, "the image booted"}); }
+
+  void end(const Ending& ending) {
+    if (!ending_) ending_ = ending;
+    premises_.loop.stop();
+  }
+
+  Premises& premises_;
+  Redactor redactor_{std::vector<std::string>()};
+  std::optional<Ending> ending_;
+  Guest guest_;
+};
+
+}  // namespace
+
+void boot_clean(Premises& premises) {
+  KeeperStatus status;
+  status.progress.end(CleanBoot(premises).run(), wall_now());
+  replace_file(keeper_file::status, encode(status, Encoding::json), 0600, premises.directory);
+}
+
+}  // namespace sandglass

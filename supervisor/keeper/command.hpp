@@ -1,0 +1,87 @@
+// A command as its callers see it: its record, its place in the log, and output that a reader can come back for.
+//
+// The command runs as fast as its fastest reader reads. When the last reader has gone it waits a little for one to come
+// back, and then runs on unattended.
+#pragma once
+
+#include <set>
+
+#include "supervisor/keeper/guest_process.hpp"
+#include "supervisor/keeper/output_buffer.hpp"
+
+namespace sandglass {
+
+// Told whenever a command has more output, wants more input, has started or has ended.
+class CommandObserver {
+ public:
+  virtual void on_command_change() = 0;
+
+ protected:
+  ~CommandObserver() = default;
+};
+
+class Command {
+ public:
+  struct Surroundings {
+    Guest& guest;
+    const Redactor& redactor;
+    LiveLog& log;
+    // Why the sandbox is ending, once it is.
+    const std::optional<Ending>& ending;
+  };
+
+  // A `number` of 0 keeps it out of the log.
+  Command(const Surroundings& surroundings, std::uint32_t number, CommandRecord record, CommandSpec spec,
+          Callback on_end);
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  ~Command();
+
+  const CommandRecord& record() const { return record_; }
+  bool has_started() const { return started_; }
+  bool has_ended() const { return record_.result.has_value(); }
+  GuestProcess& process() { return *process_; }
+  OutputBuffer& output() { return output_; }
+
+  void observe(CommandObserver& observer) { observers_.insert(&observer); }
+  void forget(CommandObserver& observer) { observers_.erase(&observer); }
+  void add_reader();
+  void remove_reader();
+  void delivered_up_to(std::uint64_t offset);
+  // From now on, output is held only for a reader that is still behind.
+  void drop_delivered_output();
+
+  // Bytes that came before are skipped, which makes a retry safe.
+  void write_input(std::uint64_t offset, std::string_view bytes);
+  std::uint64_t input_size() const { return input_size_; }
+  bool takes_input() const { return takes_input_; }
+
+ private:
+  void on_output(const Frame& frame);
+  void on_result(const CommandResult& result);
+  void flush_log();
+  void grant_credit();
+  void notify();
+
+  Surroundings surroundings_;
+  std::uint32_t number_;
+  CommandRecord record_;
+  Callback on_end_;
+  bool takes_input_;
+  bool on_terminal_;
+  LogMasker stdout_masker_;
+  LogMasker stderr_masker_;
+  OutputBuffer output_;
+  std::shared_ptr<GuestProcess> process_;
+  std::set<CommandObserver*> observers_;
+  Timer awaiting_reader_;
+  std::size_t kept_for_retry_;
+  std::size_t readers_ = 0;
+  std::uint64_t delivered_ = 0;
+  std::uint64_t credited_ = 0;
+  std::uint64_t input_size_ = 0;
+  bool started_ = false;
+  bool stopping_ = false;
+};
+
+}  // namespace sandglass

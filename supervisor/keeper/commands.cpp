@@ -1,0 +1,90 @@
+#include "supervisor/keeper/commands.hpp"
+
+#include <fmt/core.h>
+
+#include "common/base/text.hpp"
+
+namespace sandglass {
+namespace {
+
+constexpr std::size_t max_running = 1024;
+constexpr std::size_t max_retired_memory = 32UL << 20U;
+
+}  // namespace
+
+Commands::Commands(Guest& guest, Redactor& redactor, LiveLog& log, const std::optional<Ending>& ending,
+                   Callback on_change)
+    : surroundings_{guest, redactor, log, ending}, redactor_(redactor), on_change_(std::move(on_change)) {}
+
+std::shared_ptr<Command> Commands::start(KeeperRequest& request) {
+  auto& spec = request.command.value();
+  const auto fingerprint = std::hash<std::string>()(encode(spec));
+  if (const auto known = entries_.find(request.name); known != entries_.end() && !spec.tool) {
+    const auto& entry = known->second;
+    if (entry.request_id && entry.request_id == request.request_id && entry.fingerprint == fingerprint)
+      return entry.command;
+    throw Error(Code::conflict, fmt::format("{} names another command of this sandbox already; a name is used once",
+                                            in_quotes(redactor_(request.name))));
+  }
+  if (surroundings_.ending) throw Error(Code::sandbox_ended, "the sandbox is ending: " + surroundings_.ending->message);
+  if (spec.tool) return std::make_shared<Command>(surroundings_, 0, CommandRecord{}, std::move(spec), [] {});
+  if (running_.size() >= max_running) {
+    throw Error(Code::resources_exceed_limit, fmt::format("a sandbox runs at most {} commands at once", max_running));
+  }
+  redactor_.add(secret_like_values(spec.env));
+  auto record = redactor_.describe(request.name, spec);
+  if (record.name != request.name)
+    throw Error(Code::invalid_argument, "a command's name must not hold a secret", "/name");
+  spec.confirm_start = spec.only_logged = request.job;
+  auto command = launch(std::move(record), std::move(spec), nullptr);
+  entries_[request.name] = {command, request.request_id, fingerprint};
+  return command;
+}
+
+std::shared_ptr<Command> Commands::start_step(const std::string& name, CommandRecord record, CommandSpec spec,
+                                              Callback on_end) {
+  return entries_[name].command = launch(std::move(record), std::move(spec), std::move(on_end));
+}
+
+std::shared_ptr<Command> Commands::launch(CommandRecord record, CommandSpec spec, Callback on_end) {
+  const auto number = ++last_number_;
+  auto command = std::make_shared<Command>(surroundings_, number, std::move(record), std::move(spec),
+                                           [this, number, on_end = std::move(on_end)] {
+                                             retire(number);
+                                             if (on_end) on_end();
+                                             on_change_();
+                                           });
+  running_.emplace(number, command);
+  on_change_();
+  return command;
+}
+
+void Commands::retire(std::uint32_t number) {
+  auto command = std::move(running_.extract(number).mapped());
+  const auto memory = command->output().memory();
+  if (memory == 0) return;
+  retired_.emplace_back(std::move(command), memory);
+  retired_memory_ += memory;
+  while (retired_memory_ > max_retired_memory) {
+    retired_.front().first->drop_delivered_output();
+    retired_memory_ -= retired_.front().second;
+    retired_.pop_front();
+  }
+}
+
+std::shared_ptr<Command> Commands::find(const std::string& name) const {
+  const auto known = entries_.find(name);
+  if (known == entries_.end() || !known->second.command) throw no_such_command(redactor_(name));
+  return known->second.command;
+}
+
+std::optional<std::string> Commands::current() const {
+  if (running_.empty()) return std::nullopt;
+  return running_.rbegin()->second->record().command;
+}
+
+void Commands::stop_all(CommandEnd reason) {
+  for (const auto& [number, command] : running_) command->process().stop(reason);
+}
+
+}  // namespace sandglass

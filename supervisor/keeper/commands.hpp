@@ -1,0 +1,46 @@
+// All the commands of a sandbox, by name. A name is never used twice, which is what makes a command run at most once.
+#pragma once
+
+#include "supervisor/keeper/command.hpp"
+
+namespace sandglass {
+
+class Commands {
+ public:
+  // `on_change` is told when a command starts or ends.
+  Commands(Guest& guest, Redactor& redactor, LiveLog& log, const std::optional<Ending>& ending, Callback on_change);
+
+  // Gives the earlier command if this is a retry. Takes the request's `command`.
+  std::shared_ptr<Command> start(KeeperRequest& request);
+  std::shared_ptr<Command> start_step(const std::string& name, CommandRecord record, CommandSpec spec, Callback on_end);
+  // These names are taken, though their steps have not started.
+  void reserve(const std::string& name) { entries_[name]; }
+  std::shared_ptr<Command> find(const std::string& name) const;
+
+  // The one that started last, of those that run.
+  std::optional<std::string> current() const;
+  bool any_running() const { return !running_.empty(); }
+  void stop_all(CommandEnd reason);
+
+ private:
+  struct Entry {
+    std::shared_ptr<Command> command;
+    std::optional<std::string> request_id;
+    std::size_t fingerprint = 0;
+  };
+
+  std::shared_ptr<Command> launch(CommandRecord record, CommandSpec spec, Callback on_end);
+  void retire(std::uint32_t number);
+
+  Command::Surroundings surroundings_;
+  Redactor& redactor_;
+  Callback on_change_;
+  std::map<std::string, Entry> entries_;
+  std::map<std::uint32_t, std::shared_ptr<Command>> running_;
+  // Ended commands whose output is still held, oldest first, with the memory that each took when it ended.
+  std::deque<std::pair<std::shared_ptr<Command>, std::size_t>> retired_;
+  std::size_t retired_memory_ = 0;
+  std::uint32_t last_number_ = 0;
+};
+
+}  // namespace sandglass

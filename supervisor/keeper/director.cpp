@@ -1,0 +1,89 @@
+#include "supervisor/keeper/director.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/base/text.hpp"
+
+namespace sandglass {
+namespace {
+
+bool is_privileged(const Step& step) { return is_root(*step.user) || step.user == runner_user || step.user == "1001"; }
+
+Fault fault_for(const CommandResult& result) {
+  const bool hit_limit = result.reason == CommandEnd::timeout || result.reason == CommandEnd::out_of_memory;
+  return hit_limit || result.disk_full ? Fault::limit : Fault::workload;
+}
+
+}  // namespace
+
+Director::Director(const SandboxSpec& spec, Stage stage)
+    : steps_(all_steps(spec)), stage_(std::move(stage)), next_(stage_.guest.loop(), [this] { advance(); }) {
+  for (const auto& step : steps_) stage_.commands.reserve(*step.name);
+}
+
+void Director::advance() {
+  if (halted_) return;
+  if (index_ == steps_.size()) {
+    stage_.on_end({SandboxEnd::succeeded, Fault::none, "all steps are done"});
+  } else if (const auto ending = stage_.reason_to_stop()) {
+    stage_.on_end(*ending);
+  } else if (needs_adoption(steps_[index_])) {
+    maker_ = Maker::nobody;
+    do_chore(Tool::adopt, "hand over root's files in the workspace");
+  } else if (needs_seal(steps_[index_])) {
+    sealed_ = true;
+    do_chore(Tool::seal, "copy the workspace to /source");
+  } else {
+    run(steps_[index_]);
+  }
+}
+
+// `runner` may have used sudo, and can use it again; `agent` cannot.
+bool Director::needs_adoption(const Step& step) const {
+  return maker_ == Maker::root ? !is_root(*step.user) : maker_ == Maker::runner && !is_privileged(step);
+}
+
+// The copy is taken just before `agent` first runs, if a privileged step is to follow.
+bool Director::needs_seal(const Step& step) const {
+  return !sealed_ && !is_privileged(step) && std::ranges::any_of(std::span(steps_).subspan(index_), is_privileged);
+}
+
+void Director::do_chore(Tool tool, const char* what) {
+  chore_.emplace(stage_.guest, ToolRequest{tool}, "root", Fd(), [this, what](const std::optional<Error>& failure) {
+    if (failure && !halted_) {
+      const auto fault = failure->code() == Code::disk_full ? Fault::limit : Fault::workload;
+      stage_.on_end({SandboxEnd::failed, fault, fmt::format("could not {}: {}", what, failure->what())});
+    }
+    next_.schedule();
+  });
+}
+
+void Director::run(const Step& step) {
+  if (is_privileged(step)) maker_ = std::max(maker_, is_root(*step.user) ? Maker::root : Maker::runner);
+  auto spec = command_for(step);
+  spec.cwd = sealed_ && is_privileged(step) ? sealed_source_path : workspace_path;
+  auto& record = stage_.records.at(index_);
+  command_ = stage_.commands.start_step(*step.name, record, std::move(spec), [this] { on_step_end(); });
+  record = command_->record();
+  stage_.on_change();
+}
+
+void Director::on_step_end() {
+  const auto& record = stage_.records.at(index_) = command_->record();
+  const bool failed = !record.result->succeeded() && !steps_[index_].continue_on_error;
+  ++index_;
+  if (halted_) return;
+  stage_.on_change();
+  if (failed) {
+    stage_.on_end({SandboxEnd::failed, fault_for(*record.result),
+                   fmt::format("step {} {}", in_quotes(record.name), describe(*record.result))});
+  } else if (index_ == steps_.size()) {
+    next_.schedule();  // The ending hands in the bundle.
+  } else {
+    stage_.hand_in([this] { next_.schedule(); });
+  }
+}
+
+}  // namespace sandglass

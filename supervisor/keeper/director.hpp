@@ -1,0 +1,50 @@
+// Takes a run through its steps.
+#pragma once
+
+#include "supervisor/keeper/chore.hpp"
+#include "supervisor/keeper/commands.hpp"
+
+namespace sandglass {
+
+class Director {
+ public:
+  struct Stage {
+    Guest& guest;
+    Commands& commands;
+    std::vector<CommandRecord>& records;
+    // Asked before each step.
+    std::function<std::optional<Ending>()> reason_to_stop;
+    // A record has changed.
+    Callback on_change;
+    // Hands in the bundle, and then calls back.
+    std::function<void(Callback)> hand_in;
+    std::function<void(const Ending&)> on_end;
+  };
+
+  Director(const SandboxSpec& spec, Stage stage);
+
+  void start() { next_.schedule(); }
+  // No further step starts. The one in progress is still recorded.
+  void halt() { halted_ = true; }
+
+ private:
+  void advance();
+  bool needs_adoption(const Step& step) const;
+  bool needs_seal(const Step& step) const;
+  void do_chore(Tool tool, const char* what);
+  void run(const Step& step);
+  void on_step_end();
+
+  std::vector<Step> steps_;
+  Stage stage_;
+  Task next_;
+  std::size_t index_ = 0;
+  std::optional<Chore> chore_;
+  std::shared_ptr<Command> command_;
+  // The most powerful user that has run a step in the workspace since root's files were last adopted.
+  enum class Maker : std::uint8_t { nobody, runner, root } maker_ = Maker::nobody;
+  bool sealed_ = false;
+  bool halted_ = false;
+};
+
+}  // namespace sandglass

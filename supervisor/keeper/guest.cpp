@@ -1,0 +1,138 @@
+#include "supervisor/keeper/guest.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "common/base/text.hpp"
+
+namespace sandglass {
+namespace {
+
+constexpr LogLimits console_limits{1_MiB, 2_MiB};
+
+}  // namespace
+
+Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int directory, const Redactor& redactor,
+             Handlers handlers)
+    : Guest(loop, orders, files, directory, redactor, std::move(handlers), make_socket_pair()) {}
+
+Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int directory, const Redactor& redactor,
+             Handlers handlers, std::pair<Fd, Fd> port)
+    : loop_(loop),
+      hostname_(orders.id),
+      rules_(orders.config.time),
+      handlers_(std::move(handlers)),
+      console_(loop, open_file(keeper_file::console, O_WRONLY | O_CREAT | O_TRUNC, 0600, directory), console_limits,
+               [] {}),
+      console_masker_(redactor),
+      qemu_(loop, orders.boot, files, port.second,
+            {.on_running = [this] { greet(); },
+             .on_console = [this](std::string_view text) { console_.add(0, LogKind::out, console_masker_.feed(text)); },
+             .on_loss = [this](Qemu::Loss loss, const std::string& detail) { on_qemu_loss(loss, detail); }}),
+      link_(loop, std::move(port.first), Link::Side::keeper,
+            {.on_frame = [this](const Frame& frame) { on_frame(frame); },
+             .accept = []() -> std::shared_ptr<Stream> { violation("the agent opened a stream"); },
+             .on_end = [this](const std::exception* cause) { on_link_end(cause); }}),
+      timer_(loop),
+      lease_(rules_),
+      clock_is_late_(orders.boot.start != Start::restore) {
+  timer_.start(rules_.first_contact, [this] {
+    lose({.message = fmt::format("the agent made no contact within {}", to_text(rules_.first_contact))});
+  });
+}
+
+void Guest::greet() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  link_.send(FrameType::hello, encode(Hello{.entropy = random_bytes(64),
+                                            .unix_microseconds = now / 1us,
+                                            .hostname = hostname_,
+                                            .heartbeat = rules_.heartbeat}));
+}
+
+void Guest::on_frame(const Frame& frame) {
+  if (frame.type == FrameType::hello && !contact_at_) {
+    on_welcome(decode<Welcome>(frame.payload));
+  } else if (frame.type == FrameType::heartbeat) {
+    on_heartbeat(decode<Usage>(frame.payload));
+  } else if (frame.type == FrameType::quiesce && on_quiet_) {
+    timer_.cancel();
+    std::exchange(on_quiet_, nullptr)();
+  } else {
+    violation("a frame out of order");
+  }
+}
+
+void Guest::on_welcome(const Welcome& welcome) {
+  if (welcome.version < 1) violation("an unknown protocol version");
+  // The first hello waited while the guest booted, and the time in it has passed.
+  if (std::exchange(clock_is_late_, false)) {
+    greet();
+    return;
+  }
+  contact_at_ = steady_now();
+  tick();
+  handlers_.on_contact();
+}
+
+void Guest::on_heartbeat(const Usage& usage) {
+  const auto due = contact_at_ ? elapsed_since(*contact_at_) / rules_.heartbeat : 0;
+  if (++heartbeats_ > 2 * due + 100) violation("a flood of heartbeats");
+  lease_.renew();
+  handlers_.on_heartbeat(usage);
+}
+
+void Guest::tick() {
+  timer_.start(rules_.heartbeat, [this] {
+    link_.read_waiting_frames();
+    if (lost_) return;
+    if (lease_.tick()) {
+      tick();
+    } else if (qemu_.is_stopped()) {
+      lose({SandboxEnd::lease_lost, Fault::platform, "QEMU was stopped for a whole lease of " + to_text(rules_.lease)});
+    } else {
+      lose({SandboxEnd::lease_lost, Fault::workload, "the guest sent no heartbeat for " + to_text(rules_.lease)});
+    }
+  });
+}
+
+// The port closes only when QEMU exits, and that says why.
+void Guest::on_link_end(const std::exception* cause) {
+  if (cause == nullptr) return;
+  const auto* error = dynamic_cast<const Error*>(cause);
+  if (error != nullptr && (error->code() == Code::protocol_violation || error->code() == Code::invalid_argument)) {
+    lose({SandboxEnd::vm_lost, Fault::workload, fmt::format("the guest broke the protocol: {}", cause->what())});
+  } else {
+    lose({SandboxEnd::host_fault, Fault::platform, cause->what()});
+  }
+}
+
+void Guest::on_qemu_loss(Qemu::Loss loss, const std::string& detail) {
+  link_.read_waiting_frames();
+  if (loss == Qemu::Loss::guest_stopped) lose({SandboxEnd::vm_lost, Fault::workload, "the guest " + detail});
+  if (loss == Qemu::Loss::qemu_failed) lose({SandboxEnd::vm_lost, Fault::platform, detail});
+  if (loss == Qemu::Loss::host_failed)
+    lose({SandboxEnd::host_fault, Fault::platform, "QEMU paused the guest: " + detail});
+}
+
+void Guest::lose(Ending ending) {
+  if (std::exchange(lost_, true)) return;
+  if (!contact_at_) ending = {SandboxEnd::boot_failed, Fault::platform, ending.message};
+  handlers_.on_loss(ending);
+}
+
+void Guest::save(const Fd& state, Callback on_saved) {
+  on_quiet_ = [this, &state, on_saved = std::move(on_saved)] { qemu_.save(state, on_saved); };
+  link_.send(FrameType::quiesce);
+}
+
+void Guest::destroy() {
+  lost_ = true;
+  timer_.cancel();
+  qemu_.destroy();
+  link_.abandon();
+  console_.add(0, LogKind::out, console_masker_.finish());
+  console_.finish();
+}
+
+}  // namespace sandglass

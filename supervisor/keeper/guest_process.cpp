@@ -1,0 +1,101 @@
+#include "supervisor/keeper/guest_process.hpp"
+
+#include <utility>
+
+namespace sandglass {
+namespace {
+
+// Longer than the agent itself waits for killed processes.
+constexpr auto stop_patience = 20s;
+
+}  // namespace
+
+std::shared_ptr<GuestProcess> GuestProcess::start(Guest& guest, CommandSpec spec, Handlers handlers) {
+  auto process = std::make_shared<GuestProcess>(guest.loop(), std::move(handlers));
+  if (spec.timeout)
+    process->timer_.start(*spec.timeout, [self = process.get()] { self->expect_stop(CommandEnd::timeout); });
+  guest.link().open(process, encode(Opening{std::move(spec)}));
+  return process;
+}
+
+void GuestProcess::write(std::string_view input) {
+  if (reported_) return;
+  input_.append(input);
+  on_room();
+}
+
+void GuestProcess::finish_input() {
+  input_ends_ = true;
+  on_room();
+}
+
+void GuestProcess::on_room() {
+  const bool was_queued = input_is_queued();
+  while (const auto size = input_.empty() ? 0 : std::min(room(), input_.size())) {
+    send_data(FrameType::data, input_.view().substr(0, size));
+    input_.consume(size);
+  }
+  if (input_is_queued()) return;
+  if (std::exchange(input_ends_, false)) send(FrameType::end);
+  if (was_queued) tell(handlers_.on_input_sent);
+}
+
+void GuestProcess::control(const Control& control) {
+  control.cancel ? stop(CommandEnd::cancelled) : send(FrameType::control, encode(control));
+}
+
+void GuestProcess::stop(CommandEnd reason) {
+  if (reported_ || stopped_for_) return;
+  send(FrameType::control, encode(Control{.cancel = true}));
+  expect_stop(reason);
+}
+
+void GuestProcess::expect_stop(CommandEnd reason) {
+  stopped_for_ = reason;
+  timer_.start(stop_patience, [this, reason] {
+    const Error error(Code::unavailable, "the guest did not report its end, and its last output may be missing");
+    close();
+    report({.reason = reason, .error = Failure::of(error)});
+    tell(handlers_.on_closed);
+  });
+  tell(handlers_.on_stopping);
+}
+
+void GuestProcess::abandon() {
+  abandoned_ = true;
+  timer_.cancel();
+  close();
+}
+
+void GuestProcess::on_frame(const Frame& frame) {
+  if (frame.carries_data()) {
+    handlers_.on_output ? handlers_.on_output(frame) : consumed(frame.payload.size());
+  } else if (frame.type == FrameType::started && !reported_ && !std::exchange(started_, true)) {
+    tell(handlers_.on_started);
+  } else if (frame.type == FrameType::result && !reported_) {
+    auto result = decode<CommandResult>(frame.payload);
+    if (result.reason == CommandEnd::exited && !result.exit_code) violation("an exit without a code");
+    if (result.reason == CommandEnd::cancelled) result.reason = stopped_for_.value_or(result.reason);
+    report(result);
+  } else {
+    violation("a command's frames are out of order");
+  }
+}
+
+void GuestProcess::on_close() {
+  if (!reported_) report({.reason = CommandEnd::lost});
+  tell(handlers_.on_closed);
+}
+
+void GuestProcess::report(const CommandResult& result) {
+  reported_ = true;
+  timer_.cancel();
+  input_ = {};
+  if (!abandoned_) handlers_.on_result(result);
+}
+
+void GuestProcess::tell(const Callback& handler) const {
+  if (handler && !abandoned_) handler();
+}
+
+}  // namespace sandglass

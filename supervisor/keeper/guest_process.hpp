@@ -1,0 +1,55 @@
+// Our end of a process in the guest. It holds the agent to the order of frames, and to the time limit by our own clock.
+#pragma once
+
+#include "supervisor/keeper/guest.hpp"
+
+namespace sandglass {
+
+class GuestProcess : public Stream {
+ public:
+  // Only `on_result` is required. It is called exactly once, and before `on_closed`.
+  struct Handlers {
+    std::function<void(const CommandResult&)> on_result;
+    // The owner calls `consumed` as it passes the data on. Without this handler, output is dropped.
+    std::function<void(const Frame&)> on_output;
+    Callback on_started;
+    // All queued input has been sent.
+    Callback on_input_sent;
+    // The process has been told to stop.
+    Callback on_stopping;
+    Callback on_closed;
+  };
+
+  static std::shared_ptr<GuestProcess> start(Guest& guest, CommandSpec spec, Handlers handlers);
+  GuestProcess(Loop& loop, Handlers handlers) : handlers_(std::move(handlers)), timer_(loop) {}
+
+  void write(std::string_view input);
+  void finish_input();
+  bool input_is_queued() const { return !input_.empty(); }
+
+  void control(const Control& control);
+  // `reason` is `cancelled` or `timeout`.
+  void stop(CommandEnd reason);
+  // Kills it if it still runs. No handler is called after this.
+  void abandon();
+
+ private:
+  void on_frame(const Frame& frame) override;
+  void on_room() override;
+  void on_close() override;
+
+  void expect_stop(CommandEnd reason);
+  void report(const CommandResult& result);
+  void tell(const Callback& handler) const;
+
+  Handlers handlers_;
+  Timer timer_;
+  ByteQueue input_;
+  std::optional<CommandEnd> stopped_for_;
+  bool input_ends_ = false;
+  bool started_ = false;
+  bool reported_ = false;
+  bool abandoned_ = false;
+};
+
+}  // namespace sandglass

@@ -1,0 +1,18 @@
+supervisor_sources += files(
+  'boot_clean.cpp',
+  'bundle.cpp',
+  'chore.cpp',
+  'command.cpp',
+  'commands.cpp',
+  'director.cpp',
+  'guest.cpp',
+  'guest_process.cpp',
+  'hand_in.cpp',
+  'hard_deadline.cpp',
+  'output_buffer.cpp',
+  'privileges.cpp',
+  'redactor.cpp',
+  'sandbox.cpp',
+  'serve_sandbox.cpp',
+  'session.cpp',
+)

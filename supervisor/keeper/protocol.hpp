@@ -1,0 +1,153 @@
+// Between a supervisor and a keeper, which may be of an older version: fields are only added.
+//
+// A keeper starts with its Orders on standard input and its listening socket on descriptor 3. Each connection to that
+// socket is one operation: an `open` frame with a KeeperRequest, answered by a `failure` or as Operation says.
+#pragma once
+
+#include "supervisor/spec/records.hpp"
+#include "supervisor/vm/files.hpp"
+
+namespace sandglass {
+
+constexpr int keeper_protocol_version = 1;
+constexpr int keeper_listener = 3;
+
+// What a keeper leaves in its folder.
+namespace keeper_file {
+constexpr const char* socket = "keeper.sock";
+constexpr const char* lock = "keeper.lock";  // The kernel knows which process holds it.
+constexpr const char* status = "status.json";
+constexpr const char* log = "log";
+constexpr const char* console = "console";
+constexpr const char* source = "source.tar";
+constexpr const char* bundle = "bundle";
+constexpr const char* connections = "connections";
+constexpr const char* denials = "denials";
+// It is on disk before the guest, once its set-up is over, can have a connection to anything but the model hosts.
+constexpr const char* reached_outside = "reached-outside";
+}  // namespace keeper_file
+
+enum class Purpose : std::uint8_t { sandbox, make_template, probe };
+inline std::span<const std::string_view> names_of(Purpose /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"sandbox", "make_template", "probe"});
+  return names;
+}
+
+struct HostUser {
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::vector<std::uint32_t> groups;
+
+  void fields(auto& field) {
+    field("uid", uid);
+    field("gid", gid);
+    field("groups", groups);
+  }
+};
+
+struct Orders {
+  int version = keeper_protocol_version;
+  Purpose purpose = Purpose::sandbox;
+  std::string id;
+  std::string directory;
+  std::optional<HostUser> user;  // Whom to become.
+  BootPlan boot;
+  Config config;
+  SandboxSpec spec;
+  StringMap secret_values;
+  Progression progress;  // The time limit and the steps, as the record has them.
+
+  void fields(auto& field) {
+    field("version", version);
+    field("purpose", purpose);
+    field("id", id);
+    field("directory", directory);
+    field("user", user);
+    field("boot", boot);
+    field("config", config);
+    field("spec", spec);
+    field("secret_values", secret_values);
+    field("progress", progress);
+  }
+};
+
+// The content of keeper_file::status, and of `status` frames.
+struct KeeperStatus {
+  int version = keeper_protocol_version;
+  Progression progress;
+
+  void fields(auto& field) {
+    field("version", version);
+    progress.fields(field);
+  }
+};
+
+enum class Operation : std::uint8_t {
+  // Until the keeper exits: `status` frames, and a `heartbeat` with the Activity whenever that or the log has changed.
+  watch,
+  // Starts `command`, unless one has that name already. `open` says that it is accepted; then as `attach`. A job gets
+  // only the `result`, once it runs. A tool has no name: it takes `data` and `end`, and dies with the connection.
+  start,
+  // `open`, the output from `offset` as `data` and `error_data`, and a `result` with the CommandRecord.
+  attach,
+  // Takes `data` for standard input, of which the first byte is at `offset`, perhaps `end`, and then `close`.
+  input,
+  // These, like `input`, answer with the CommandRecord in a `result`.
+  control,
+  receipt,
+  // These answer with the KeeperStatus in a `result`.
+  stop,
+  // No further step starts, and the sandbox ends for `reason` when the one in progress does or the wind-down is over.
+  wind_down,
+  extend,
+  add_secrets,
+  set_network,
+  // Connects to `port` on the guest's loopback. `open` says that it has; then `data` and `end` go both ways.
+  connect,
+};
+inline std::span<const std::string_view> names_of(Operation /*tag*/) {
+  static constexpr auto names =
+      std::to_array<std::string_view>({"watch", "start", "attach", "input", "control", "receipt", "stop", "wind_down",
+                                       "extend", "add_secrets", "set_network", "connect"});
+  return names;
+}
+
+struct KeeperRequest {
+  Operation operation = Operation::watch;
+  std::string name;
+  std::optional<CommandSpec> command;
+  std::optional<std::string> request_id;  // The same one makes a second `start` a retry of the first.
+  bool job = false;
+  bool wait = false;
+  std::optional<std::uint64_t> offset;
+  std::optional<Control> control;
+  std::optional<SandboxEnd> reason;
+  std::optional<std::string> message;
+  std::optional<Duration> extension;
+  std::optional<Duration> longest_run;
+  std::optional<std::vector<Variable>> secrets;
+  std::optional<NetworkPolicy> network;
+  std::optional<std::uint16_t> port;
+  int version = keeper_protocol_version;
+
+  void fields(auto& field) {
+    field.required("operation", operation);
+    field("name", name);
+    field("command", command);
+    field("request_id", request_id);
+    field("job", job);
+    field("wait", wait);
+    field("offset", offset);
+    field("control", control);
+    field("reason", reason);
+    field("message", message);
+    field("extension", extension);
+    field("longest_run", longest_run);
+    field("secrets", secrets);
+    field("network", network);
+    field("port", port);
+    field("version", version);
+  }
+};
+
+}  // namespace sandglass

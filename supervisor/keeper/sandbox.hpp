@@ -1,0 +1,79 @@
+// The life of one sandbox in one VM, from its start to the record of its end.
+#pragma once
+
+#include "supervisor/keeper/bundle.hpp"
+#include "supervisor/keeper/director.hpp"
+#include "supervisor/keeper/hard_deadline.hpp"
+
+namespace sandglass {
+
+// What main has prepared.
+struct Premises {
+  Loop& loop;
+  const Orders& orders;
+  HardDeadline& deadline;
+  int directory;
+  MachineFiles files;
+  Fd source;
+};
+
+class Sandbox {
+ public:
+  struct Handlers {
+    Callback on_status;
+    Callback on_activity;
+    // The VM is gone and the status is final.
+    Callback on_ended;
+  };
+
+  Sandbox(Premises& premises, Handlers handlers);
+
+  const KeeperStatus& status() const { return status_; }
+  Activity activity() const { return {usage_, commands_.current()}; }
+  Commands& commands() { return commands_; }
+
+  void extend(Duration extension, std::optional<Duration> cap);
+  void add_secrets(const std::vector<Variable>& secrets);
+  void wind_down(const Ending& ending);
+  // Stops the commands, collects the bundle and destroys the VM. The first ending is the one that counts.
+  void end(const Ending& ending);
+  // The same, asking nothing more of the guest.
+  void end_at_once(const Ending& ending);
+
+ private:
+  void on_contact();
+  void send_secrets();
+  void on_ready();
+  void keep_time();
+  void hand_in(bool last, Callback on_done);
+  void wind_up();
+  std::optional<Ending> reason_to_start_no_step() const;
+  void publish();
+  void expect_running() const;
+
+  Premises& premises_;
+  const Orders& orders_;
+  Handlers handlers_;
+  KeeperStatus status_;
+  std::vector<Variable> variables_;
+  std::vector<std::string> declared_;
+  Redactor redactor_;
+  LiveLog log_;
+  Guest guest_;
+  std::optional<Ending> ending_;
+  Commands commands_;
+  std::optional<Bundle> bundle_;
+  std::optional<Chore> upload_;
+  Director director_;
+  Task winding_up_;
+  Timer timer_;
+  Timer wind_down_timer_;
+  std::optional<Ending> winding_down_;
+  Instant ready_at_;
+  Schedule schedule_{};
+  std::optional<Usage> usage_;
+  bool collecting_ = false;
+  bool destroyed_ = false;
+};
+
+}  // namespace sandglass

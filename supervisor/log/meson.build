@@ -1,0 +1,4 @@
+supervisor_sources += files(
+  'reader.cpp',
+  'writer.cpp',
+)

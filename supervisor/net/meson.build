@@ -1,0 +1,4 @@
+supervisor_sources += files(
+  'address.cpp',
+  'host_pattern.cpp',
+)

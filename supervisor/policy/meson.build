@@ -1,0 +1,4 @@
+supervisor_sources += files(
+  'sizes.cpp',
+  'time.cpp',
+)

@@ -1,0 +1,65 @@
+#include "supervisor/spec/network.hpp"
+
+#include <fmt/core.h>
+
+#include "common/base/text.hpp"
+#include "supervisor/net/host_pattern.hpp"
+
+namespace sandglass {
+namespace {
+
+constexpr std::size_t max_allowed = 100;
+
+struct Written {
+  std::optional<Reach> reach;
+  std::optional<std::vector<std::string>> allow;
+
+  void fields(auto& field) {
+    field("mode", reach);
+    field("allow", allow);
+  }
+};
+
+void check_hosts(const std::vector<std::string>& hosts, bool may_have_port, const std::string& pointer) {
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    const auto pattern = HostPattern::parse(hosts[i]);
+    if (pattern && (may_have_port || !pattern->port())) continue;
+    const char* advice = pattern
+                             ? "has a port; leave it out, since only 443 and 80 are open"
+                             : "is not a domain (example.com, *.example.com), an address or a CIDR (203.0.113.0/24)";
+    throw Error(Code::invalid_argument, fmt::format("{} {}", in_quotes(hosts[i]), advice),
+                fmt::format("{}/{}", pointer, i));
+  }
+}
+
+}  // namespace
+
+// An empty list allows nothing, and must never be mistaken for no list.
+void NetworkPolicy::read(const Reader& reader) {
+  if (reader.is_list()) reader.refuse("write the list under the key \"allow\"");
+  Written written;
+  reader.is_object() ? reader.get(written) : reader.get(written.reach);
+  reach = written.reach.value_or(Reach::listed);
+  allow = written.allow.value_or(std::vector<std::string>());
+  if (reach != Reach::listed && !allow.empty()) reader.refuse("an allow-list goes with no other mode");
+}
+
+void check_network(const NetworkPolicy& policy, const std::string& pointer) {
+  if (policy.allow.size() > max_allowed) {
+    throw Error(Code::invalid_argument,
+                fmt::format("the allow-list has {} entries; the limit is {}", policy.allow.size(), max_allowed),
+                pointer + "/allow");
+  }
+  check_hosts(policy.allow, false, pointer + "/allow");
+}
+
+void check_network_config(const NetworkConfig& config) {
+  check_hosts(config.internal_hosts, true, "/network/internal_hosts");
+  check_hosts(config.model_hosts, false, "/network/model_hosts");
+  for (const auto& text : config.source_address) {
+    if (!Address::parse(text))
+      throw Error(Code::invalid_argument, in_quotes(text) + " is not an address", "/network/source_address");
+  }
+}
+
+}  // namespace sandglass

@@ -1,0 +1,203 @@
+// What Sandglass reports about sandboxes and commands. These are stored, and a keeper may be older than its supervisor,
+// so fields are only added. Every text in them has been masked.
+#pragma once
+
+#include "common/wire/tools.hpp"
+#include "supervisor/spec/config.hpp"
+
+namespace sandglass {
+
+enum class SandboxState : std::uint8_t { queued, booting, running, ended };
+inline std::span<const std::string_view> names_of(SandboxState /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"queued", "booting", "running", "ended"});
+  return names;
+}
+
+enum class SandboxEnd : std::uint8_t {
+  succeeded,
+  failed,
+  released,
+  time_limit,
+  out_of_budget,
+  cancelled,
+  boot_failed,
+  lease_lost,
+  vm_lost,
+  host_fault
+};
+inline std::span<const std::string_view> names_of(SandboxEnd /*tag*/) {
+  static constexpr auto names =
+      std::to_array<std::string_view>({"succeeded", "failed", "released", "time_limit", "out_of_budget", "cancelled",
+                                       "boot_failed", "lease_lost", "vm_lost", "host_fault"});
+  return names;
+}
+
+enum class Fault : std::uint8_t { none, workload, limit, platform };
+inline std::span<const std::string_view> names_of(Fault /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"none", "workload", "limit", "platform"});
+  return names;
+}
+
+struct Ending {
+  SandboxEnd reason = SandboxEnd::host_fault;
+  Fault fault = Fault::platform;
+  std::string message;
+};
+
+enum class CommandState : std::uint8_t { pending, running, ended, skipped };
+inline std::span<const std::string_view> names_of(CommandState /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"pending", "running", "ended", "skipped"});
+  return names;
+}
+
+// A step, a job or any other command. Once it has ended, this is its receipt.
+struct CommandRecord {
+  std::string name;
+  std::string command;
+  std::string user;
+  bool step = false;
+  CommandState state = CommandState::pending;
+  std::optional<Timestamp> started_at;
+  std::optional<Timestamp> ended_at;
+  std::optional<CommandResult> result;
+  std::uint64_t output_size = 0;
+  std::optional<std::string> denied;  // What the network policy refused while a step ran.
+
+  void fields(auto& field) {
+    field("name", name);
+    field("command", command);
+    field("user", user);
+    field("step", step);
+    field("state", state);
+    field("started_at", started_at);
+    field("ended_at", ended_at);
+    field("result", result);
+    field("output_size", output_size);
+    field("denied", denied);
+  }
+};
+
+struct BundleSummary {
+  bool partial = false;
+  std::uint32_t files = 0;
+  ByteSize size;
+  std::uint64_t masked = 0;
+  std::map<std::string, std::uint32_t> omitted;  // How many for each cause.
+  std::vector<std::string> unmatched_patterns;
+  std::optional<std::string> error;  // Why the files are those of an earlier hand-in, or none.
+
+  void fall_short(const std::string& why) {
+    partial = true;
+    error = "the latest files could not be collected: " + why;
+  }
+
+  void fields(auto& field) {
+    field("partial", partial);
+    field("files", files);
+    field("size", size);
+    field("masked", masked);
+    field("omitted", omitted);
+    field("unmatched_patterns", unmatched_patterns);
+    field("error", error);
+  }
+};
+
+// The part of a sandbox's record that its keeper writes.
+struct Progression {
+  SandboxState state = SandboxState::queued;
+  std::optional<SandboxEnd> reason;
+  std::optional<Fault> fault;
+  std::optional<std::string> message;
+  std::optional<std::uint8_t> exit_code;  // What `run` exits with.
+  Duration time_limit{};
+  std::optional<Timestamp> ready_at;
+  std::optional<Timestamp> ends_at;
+  std::optional<Timestamp> deadline_at;
+  std::optional<Timestamp> ended_at;
+  std::optional<int> keeper_pid;
+  std::optional<int> qemu_pid;
+  NetworkPolicy network;
+  std::vector<CommandRecord> steps;
+  std::optional<BundleSummary> bundle;
+
+  // Also settles the steps that had not ended.
+  void end(const Ending& ending, Timestamp now);
+
+  void fields(auto& field) {
+    field("state", state);
+    field("reason", reason);
+    field("fault", fault);
+    field("message", message);
+    field("exit_code", exit_code);
+    field("time_limit", time_limit);
+    field("ready_at", ready_at);
+    field("ends_at", ends_at);
+    field("deadline_at", deadline_at);
+    field("ended_at", ended_at);
+    field("keeper_pid", keeper_pid);
+    field("qemu_pid", qemu_pid);
+    field("network", network);
+    field("steps", steps);
+    field("bundle", bundle);
+  }
+};
+
+// What changes too often to store.
+struct Activity {
+  std::optional<Usage> usage;
+  std::optional<std::string> current_command;
+
+  void fields(auto& field) {
+    field("usage", usage);
+    field("current_command", current_command);
+  }
+};
+
+struct SandboxRecord {
+  std::string id;
+  std::string project;
+  StringMap labels;
+  std::string image;
+  std::string image_digest;
+  std::string size_class;
+  Size size;
+  std::string architecture;
+  std::optional<Accelerator> accelerator;
+  Timestamp created_at;
+  bool attached = false;
+  std::uint32_t attempts = 0;
+  Progression progress;
+  Activity activity;
+
+  bool ended() const { return progress.state == SandboxState::ended; }
+
+  void fields(auto& field) {
+    field("id", id);
+    field("project", project);
+    field("labels", labels);
+    field("image", image);
+    field("image_digest", image_digest);
+    field("class", size_class);
+    field("size", size);
+    field("architecture", architecture);
+    field("accelerator", accelerator);
+    field("created_at", created_at);
+    field("attached", attached);
+    field("attempts", attempts);
+    progress.fields(field);
+    activity.fields(field);
+  }
+};
+
+constexpr int exit_time_limit = 124;
+constexpr int exit_sandglass_failed = 125;
+
+int exit_code_of(const CommandResult& result);
+// Such as "exited with code 2".
+std::string describe(const CommandResult& result);
+// Marks a command that was running when its sandbox ended.
+void settle(CommandRecord& command, const Ending& ending, Timestamp now);
+Error sandbox_ended(const Progression& progress);
+Error no_such_command(const std::string& name);
+
+}  // namespace sandglass

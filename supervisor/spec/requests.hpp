@@ -1,0 +1,91 @@
+// Bodies of API requests and replies, other than those that make or describe a sandbox.
+#pragma once
+
+#include "supervisor/image/store.hpp"
+#include "supervisor/spec/records.hpp"
+
+namespace sandglass {
+
+constexpr const char* json_type = "application/json";
+constexpr const char* json_lines_type = "application/x-ndjson";
+constexpr const char* msgpack_type = "application/msgpack";
+// Frames (common/wire/frame.hpp), which carry any bytes at full speed.
+constexpr const char* frames_type = "application/vnd.sandglass.frames";
+
+constexpr const char* api_socket = "api.sock";
+
+struct ExecRequest {
+  CommandSpec command;
+  std::optional<std::string> name;
+  std::optional<std::string> request_id;
+  bool detach = false;
+  std::optional<Duration> default_timeout;  // Unlike `timeout`, it yields to the policy's ceiling.
+  std::uint64_t offset = 0;                 // For a retry.
+
+  void fields(auto& field) {
+    field("argv", command.argv);
+    field("script", command.script);
+    field("user", command.user);
+    field("cwd", command.cwd);
+    field("env", command.env);
+    field("timeout", command.timeout);
+    field("default_timeout", default_timeout);
+    field("terminal", command.terminal);
+    field("stdin", command.input);
+    field("merge", command.merge);
+    field("raw", command.raw);
+    field("name", name);
+    field("request_id", request_id);
+    field("detach", detach);
+    field("offset", offset);
+  }
+};
+
+struct SignalRequest {
+  std::string signal;  // Such as "TERM", "SIGTERM" or "15".
+
+  void fields(auto& field) { field.required("signal", signal); }
+};
+
+struct ExtendRequest {
+  Duration by{};
+
+  void fields(auto& field) { field.required("by", by); }
+};
+
+struct SecretsRequest {
+  std::vector<Variable> secrets;
+
+  void fields(auto& field) { field.required("secrets", secrets); }
+};
+
+struct BuildRequest {
+  std::string recipe;
+
+  void fields(auto& field) { field.required("recipe", recipe); }
+};
+
+// A line of a build's reply. The last has the image or the error.
+struct BuildEvent {
+  std::optional<std::string> progress;
+  std::optional<Image> image;
+  std::optional<Failure> error;
+
+  void fields(auto& field) {
+    field("progress", progress);
+    field("image", image);
+    field("error", error);
+  }
+};
+
+struct SupervisorStatus {
+  std::string version;
+  int pid = 0;
+
+  void fields(auto& field) {
+    field("version", version);
+    field("pid", pid);
+  }
+};
+
+}  // namespace sandglass

@@ -1,0 +1,74 @@
+#include "supervisor/vm/monitor.hpp"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cstring>
+
+#include "common/wire/schema.hpp"
+
+namespace sandglass {
+namespace {
+
+constexpr std::size_t longest_line = 1UL << 20U;
+
+struct Details {
+  std::string text;
+
+  void fields(auto& field) {
+    for (const char* key : {"desc", "reason", "status"}) field(key, text);
+  }
+};
+
+struct Message {
+  std::optional<std::string> event;
+  Details data;
+  std::optional<Details> error;
+
+  void fields(auto& field) {
+    field("event", event);
+    field("data", data);
+    field("error", error);
+  }
+};
+
+}  // namespace
+
+Monitor::Monitor(Loop& loop, Fd socket, std::function<void(const MonitorEvent&)> on_event)
+    : socket_(std::move(socket)), watch_(loop, socket_.get()), on_event_(std::move(on_event)) {
+  execute("qmp_capabilities");
+  watch_.when_readable([this] { read(); });
+}
+
+// The few short commands always fit the socket's buffer. If QEMU has gone, its exit says more than a failed send.
+void Monitor::execute(std::string_view command, std::string_view arguments, int descriptor) {
+  auto line = fmt::format("{{\"execute\":\"{}\",\"arguments\":{}}}\n", command, arguments);
+  iovec text{line.data(), line.size()};
+  msghdr message{.msg_iov = &text, .msg_iovlen = 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> rights{};
+  if (descriptor >= 0) {
+    message.msg_control = rights.data();
+    message.msg_controllen = rights.size();
+    *CMSG_FIRSTHDR(&message) = {CMSG_LEN(sizeof descriptor), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &descriptor, sizeof descriptor);
+  }
+  ::sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void Monitor::read() {
+  const auto room = input_.prepare(65536);
+  const auto count = ::recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
+  if (count == 0 || (count < 0 && errno != EAGAIN)) return;
+  input_.commit(count < 0 ? 0 : static_cast<std::size_t>(count));
+  for (std::size_t end = 0; (end = input_.view().find('\n')) != std::string_view::npos;) {
+    const auto message = decode<Message>(input_.view().substr(0, end), Encoding::json);
+    input_.consume(end + 1);
+    if (message.event) on_event_({*message.event, message.data.text});
+    if (message.error) on_event_({"ERROR", message.error->text});
+  }
+  if (input_.size() > longest_line) throw Error(Code::internal, "QEMU's monitor sent a line without end");
+  watch_.when_readable([this] { read(); });
+}
+
+}  // namespace sandglass

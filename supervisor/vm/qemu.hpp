@@ -1,0 +1,65 @@
+// One QEMU process, which dies with the thread that starts it.
+#pragma once
+
+#include "supervisor/host/process.hpp"
+#include "supervisor/vm/files.hpp"
+#include "supervisor/vm/monitor.hpp"
+
+namespace sandglass {
+
+class Qemu {
+ public:
+  enum class Loss : std::uint8_t {
+    // The guest powered off, rebooted or panicked.
+    guest_stopped,
+    // QEMU crashed, was killed, or could not do as told.
+    qemu_failed,
+    // QEMU has paused the guest because the host failed it, as when its disk is full.
+    host_failed,
+  };
+
+  struct Handlers {
+    // The guest's processors run, and its port may be written to.
+    Callback on_running;
+    // The guest's serial console and QEMU's own complaints.
+    std::function<void(std::string_view)> on_console;
+    std::function<void(Loss, const std::string& detail)> on_loss;
+  };
+
+  // `port` is QEMU's end of the guest's port.
+  Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd& port, Handlers handlers);
+
+  pid_t pid() const { return process_.pid(); }
+  // Whether someone has stopped the process with a signal.
+  bool is_stopped() const;
+
+  // Stops the guest and writes its devices' state to a file. Its memory is in the file already.
+  void save(const Fd& state, Callback on_saved);
+  // Returns when the process is gone. Only `on_console` is called during or after it.
+  void destroy();
+
+ private:
+  Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd& port, Handlers handlers,
+       std::pair<Fd, Fd> monitor, std::pair<Fd, Fd> console);
+
+  void prepare_migration(const Fd& state);
+  void on_event(const MonitorEvent& event);
+  void on_exit();
+  bool read_console();
+  void watch_console();
+  void lose(Loss loss, const std::string& detail);
+
+  Handlers handlers_;
+  Process process_;
+  Watch exit_watch_;
+  Monitor monitor_;
+  Fd console_;
+  Watch console_watch_;
+  Task announce_running_;
+  Callback on_saved_;
+  std::string shutdown_cause_;
+  std::string disk_error_;
+  bool over_ = false;
+};
+
+}  // namespace sandglass
