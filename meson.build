@@ -4,7 +4,15 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=2', 'werror=true'],
+  default_options: [
+    'b_pie=true',
+    'b_staticpic=false',
+    'cpp_std=c++20',
+    'debug=false',
+    'optimization=2',
+    'warning_level=2',
+    'werror=true',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -20,6 +28,17 @@ add_project_arguments(
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 root_include = include_directories('.')
 
+# libarchive's tar code needs no other library. Its shared form loads a dozen, which would slow every command's start.
+tar_only = cpp.find_library('archive', static: true)
+libarchive = dependency('libarchive')
+
 subdir('common')
+subdir('agent')
 subdir('supervisor')
 subdir('tests')
+
+# The programs are built side by side, which is how they find one another.
+executable('sandglass-agent', agent_sources, dependencies: agent_dependencies, link_args: ['-static', '-s'], pie: false)
+executable('sandglass', 'supervisor/cli/main.cpp', dependencies: [supervisor, tar_only, dependency('zlib')])
+executable('sandglass-keeper', 'supervisor/keeper/main.cpp', dependencies: supervisor)
+executable('sandglass-supervisor', 'supervisor/serve/main.cpp', dependencies: [supervisor, libarchive])

@@ -1,20 +1,17 @@
-supervisor_sources = files(
-  'host/paths.cpp',
-  'host/process.cpp',
-  'host/sha256.cpp',
-  'host/unix_socket.cpp',
-  'spec/yaml.cpp',
-)
-subdir('api')
-subdir('client')
-subdir('image')
+supervisor_sources = []
+foreach part : ['api', 'cli', 'client', 'host', 'image', 'keeper', 'log', 'net', 'policy', 'serve', 'service', 'spec', 'store', 'vm']
+  subdir(part)
+endforeach
 
+# One library serves three programs. Each takes from it, and links to, only what it uses.
 supervisor_dependencies = [
   common,
   dependency('cpp-httplib'),
-  dependency('libarchive'),
+  dependency('libcap'),
   dependency('libcrypto'),
+  dependency('libseccomp'),
   dependency('libzstd'),
+  dependency('sqlite3'),
   dependency('yaml-cpp'),
 ]
 supervisor = declare_dependency(

@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "supervisor/api/call.hpp"
+#include "supervisor/api/routes.hpp"
+#include "supervisor/service/outputs.hpp"
+
+namespace sandglass {
+namespace {
+
+std::string as_frame(const LogEvent& event) { return frame_bytes(FrameType::data, encode(event)); }
+
+std::string as_json_line(const LogEvent& event) { return encode(event, Encoding::json) + "\n"; }
+
+std::string as_text(const LogEvent& event) {
+  return event.kind == LogKind::note ? "\n[sandglass: " + *event.text + "]\n" : event.text.value_or("");
+}
+
+void reply_with_events(const Call& call, std::function<void(const LogSink&)> produce) {
+  std::pair form{json_lines_type, &as_json_line};
+  if (call.accepts(frames_type)) form = {frames_type, as_frame};
+  if (call.accepts("text/plain")) form = {"text/plain", as_text};
+  call.exchange.set_header("X-Content-Type-Options", "nosniff");
+  call.exchange.reply_stream(form.first, [render = form.second, produce = std::move(produce)](const ByteSink& sink) {
+    produce([&](const LogEvent& event) { sink(render(event)); });
+  });
+}
+
+void logs(const Call& call) {
+  const auto sandbox = call.sandbox();
+  const LogQuery query{call.exchange.query("step"), call.query<std::uint64_t>("tail"), call.query<Timestamp>("since"),
+                       call.query<std::uint64_t>("offset").value_or(0)};
+  const auto steps = sandbox->record().progress.steps;
+  if (query.step && std::ranges::count(steps, *query.step, &CommandRecord::name) == 0) {
+    command_receipt(sandbox, *query.step, false, call.caller());  // Throws for a name that is unknown.
+  }
+  const auto until =
+      call.query<SandboxState>("until").value_or(call.flag("follow") ? SandboxState::ended : SandboxState::queued);
+  const auto hold = call.flag("hold") ? std::make_shared<LiveSandbox::Hold>(sandbox) : nullptr;
+  reply_with_events(call, [sandbox, query, until, hold, caller = call.caller()](const LogSink& sink) {
+    follow_log(*sandbox, query, until, caller, sink);
+  });
+}
+
+void console(const Call& call) {
+  reply_with_events(call, [sandbox = call.sandbox()](const LogSink& sink) { read_console(*sandbox, sink); });
+}
+
+void bundle(const Call& call) {
+  call.exchange.reply_stream(
+      "application/x-tar", [stored = StoredBundle(*call.sandbox())](const ByteSink& sink) { stored.write_tar(sink); });
+}
+
+void manifest(const Call& call) { call.reply(StoredBundle(*call.sandbox()).manifest()); }
+
+}  // namespace
+
+std::vector<Endpoint> output_endpoints() {
+  return {
+      {"GET", "/v1/sandboxes/{id}/logs", logs, {"step", "tail", "since", "offset", "follow", "until", "hold"}},
+      {"GET", "/v1/sandboxes/{id}/console", console},
+      {"GET", "/v1/sandboxes/{id}/bundle", bundle},
+      {"GET", "/v1/sandboxes/{id}/bundle/manifest", manifest},
+  };
+}
+
+}  // namespace sandglass

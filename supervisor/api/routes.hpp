@@ -1,0 +1,32 @@
+// The native API. docs/openapi.yaml describes it, and a test holds the two together.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "supervisor/api/http.hpp"
+
+namespace sandglass {
+
+struct Call;
+class Sandboxes;
+
+struct Endpoint {
+  const char* method;
+  const char* pattern;
+  void (*handler)(const Call&);
+  // Any other name in the query is refused.
+  std::vector<std::string_view> query;
+};
+
+std::vector<Endpoint> sandbox_endpoints();
+std::vector<Endpoint> command_endpoints();
+std::vector<Endpoint> file_endpoints();
+std::vector<Endpoint> output_endpoints();
+std::vector<Endpoint> host_endpoints();
+std::vector<Endpoint> all_endpoints();
+
+// Both arguments must outlive the routes.
+std::vector<Route> api_routes(Sandboxes& sandboxes, const std::function<void()>& shut_down);
+
+}  // namespace sandglass

@@ -1,0 +1,105 @@
+#include "supervisor/cli/api.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "common/base/files.hpp"
+#include "common/base/text.hpp"
+#include "supervisor/host/paths.hpp"
+#include "supervisor/host/process.hpp"
+#include "supervisor/host/unix_socket.hpp"
+
+namespace sandglass {
+namespace {
+
+// The supervisor outlives this command, and must not keep the secrets that were granted to it.
+std::vector<std::string> supervisor_environment() {
+  std::vector<std::string> entries{"SANDGLASS_HOME=" + home_directory(), "SANDGLASS_IMAGES=" + images_directory()};
+  for (const char* name :
+       {"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "XDG_RUNTIME_DIR", "http_proxy", "https_proxy", "no_proxy"}) {
+    if (const char* value = std::getenv(name)) entries.push_back(std::string(name) + "=" + value);
+  }
+  return entries;
+}
+
+void start_supervisor(const std::string& home) {
+  const Fd log = open_file(home + "/supervisor.log", O_WRONLY | O_CREAT | O_APPEND);
+  auto ready = make_pipe();
+  const Process supervisor({.argv = {own_program("sandglass-supervisor"), "serve", "--on-demand"},
+                            .descriptors = {{STDERR_FILENO, log.get()}, {3, ready.writer.get()}},
+                            .environment = supervisor_environment(),
+                            .lifetime = Lifetime::independent});
+  ready.writer.reset();
+  std::string complaint;
+  read_into(ready.reader.get(), [&](std::string_view piece) { complaint += piece; });
+  if (!complaint.empty() && !connect_to_running_supervisor()) throw Error(Code::unavailable, complaint);
+}
+
+Fd connect_to_supervisor() {
+  if (Fd socket = connect_to_running_supervisor()) return socket;
+  const auto home = home_directory();
+  make_directories(home);
+  const Fd one_starter = lock_file(home + "/start.lock");
+  if (Fd socket = connect_to_running_supervisor()) return socket;
+  start_supervisor(home);
+  return connect_to_running_supervisor();
+}
+
+}  // namespace
+
+Fd connect_to_running_supervisor() { return connect_unix(home_directory(), api_socket); }
+
+std::string sandbox_path(const std::string& id, const std::string& rest) {
+  if (id.empty() || id.find('/') != std::string::npos)
+    throw Error(Code::not_found, in_quotes(id) + " is not the id of a sandbox");
+  return "/v1/sandboxes/" + id + rest;
+}
+
+Api::Api() : client_(connect_to_supervisor) {}
+
+void Api::persist(const std::function<void()>& work) {
+  constexpr int most_in_a_row = 20;
+  for (int losses = 0;; ++losses) {
+    const auto start = steady_now();
+    try {
+      work();
+      return;
+    } catch (const ConnectionLost&) {
+      if (elapsed_since(start) > 1s) losses = 0;
+      if (losses == most_in_a_row) throw;
+      std::this_thread::sleep_for(20ms * (losses + 1));
+    }
+  }
+}
+
+SandboxRecord Api::sandbox(const std::string& id, SandboxState wait_for) {
+  return ask<SandboxRecord>({"GET", sandbox_path(id), {{"wait", std::string(name_of(wait_for))}}});
+}
+
+void Api::call_for_frames(Request request, const std::function<void(const Frame&)>& receive) {
+  request.headers["Accept"] = frames_type;
+  ByteQueue pending;
+  call(request, [&](std::string_view piece) {
+    pending.append(piece);
+    while (const auto frame = take_frame(pending)) {
+      if (frame->type == FrameType::failure) throw decode<Failure>(frame->payload, Encoding::json).to_error();
+      receive(*frame);
+    }
+  });
+}
+
+void Api::call_for_lines(const Request& request, const std::function<void(std::string_view)>& receive) {
+  ByteQueue pending;
+  call(request, [&](std::string_view piece) {
+    pending.append(piece);
+    for (std::size_t end = 0; (end = pending.view().find('\n')) != std::string_view::npos; pending.consume(end + 1)) {
+      receive(pending.view().substr(0, end));
+    }
+    if (pending.size() > max_data_payload) violation("the reply has a line without end");
+  });
+}
+
+}  // namespace sandglass

@@ -1,0 +1,71 @@
+// `image`, `mask`, `serve`, `doctor` and `shutdown`.
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "common/base/text.hpp"
+#include "supervisor/cli/mask_command.hpp"
+#include "supervisor/cli/order.hpp"
+#include "supervisor/cli/print.hpp"
+#include "supervisor/cli/subcommands.hpp"
+#include "supervisor/host/paths.hpp"
+
+namespace sandglass::cli {
+namespace {
+
+int become_supervisor(const char* subcommand, const Arguments& arguments) {
+  const auto program = own_program("sandglass-supervisor");
+  std::vector<std::string> words{program, subcommand};
+  words.insert(words.end(), arguments.words().begin(), arguments.words().end());
+  return check(::execv(program.c_str(), c_strings(words).data()), "run", program);
+}
+
+}  // namespace
+
+int image_build(Arguments& arguments) {
+  std::string recipe;
+  bool json = false;
+  arguments.required("RECIPE", recipe, "The name of a recipe, such as base, or the path of a .yaml file");
+  arguments.json_flag(json);
+  arguments.parse();
+  Api api;
+  const auto image = build_image(api, recipe.ends_with(".yaml") ? std::filesystem::absolute(recipe).string() : recipe);
+  json ? print_json(image) : print(image.digest + "\n");
+  return 0;
+}
+
+int image_ls(Arguments& arguments) {
+  bool json = false;
+  arguments.json_flag(json);
+  arguments.parse();
+  const auto images = Api().ask<std::vector<Image>>({"GET", "/v1/images"});
+  std::vector<std::vector<std::string>> table{{"NAME", "BUILT", "SIZE", "DIGEST"}};
+  for (const auto& image : images)
+    table.push_back({image.name, to_text(image.built_at), to_text(image.root_size), image.digest});
+  json ? print_json(images) : print_table(table);
+  return 0;
+}
+
+int mask(Arguments& arguments) {
+  std::string file;
+  bool no_shapes = false;
+  arguments.required("--secrets-file", file, "A JSON array of the secrets");
+  arguments.flag("--no-shapes", no_shapes, "Leave undeclared tokens alone");
+  arguments.parse();
+  return run_mask(file, no_shapes ? Shapes::keep : Shapes::mask);
+}
+
+int serve(Arguments& arguments) { return become_supervisor("serve", arguments); }
+
+int doctor(Arguments& arguments) { return become_supervisor("doctor", arguments); }
+
+int shutdown(Arguments& arguments) {
+  arguments.parse();
+  try {
+    HttpClient(connect_to_running_supervisor).call({"DELETE", "/v1/supervisor"});
+  } catch (const ConnectionLost&) {  // NOLINT(bugprone-empty-catch): it has exited, or there was none.
+  }
+  return 0;
+}
+
+}  // namespace sandglass::cli

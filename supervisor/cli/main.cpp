@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "common/base/text.hpp"
+#include "supervisor/cli/print.hpp"
+#include "supervisor/cli/subcommands.hpp"
+#include "supervisor/spec/records.hpp"
+
+namespace sandglass {
+namespace {
+
+struct Subcommand {
+  std::string_view name;
+  int (*work)(Arguments&);
+  const char* summary;
+};
+
+constexpr auto subcommands = std::to_array<Subcommand>({
+    {"run", cli::run, "Take a run file or a command through a fresh VM"},
+    {"create", cli::create, "Start a sandbox and print its id"},
+    {"exec", cli::exec, "Run a command in a sandbox"},
+    {"wait", cli::wait, "Wait for a sandbox or a job to end, and exit as it did"},
+    {"kill", cli::kill, "Cancel a job, or send it a signal"},
+    {"ls", cli::ls, "List sandboxes"},
+    {"show", cli::show, "Describe a sandbox"},
+    {"logs", cli::logs, "Print a sandbox's log"},
+    {"console", cli::console, "Print what a sandbox's kernel and QEMU said"},
+    {"bundle", cli::bundle, "Fetch a sandbox's bundle"},
+    {"extend", cli::extend, "Give a sandbox more time"},
+    {"grant", cli::grant, "Give a running sandbox more secrets"},
+    {"rm", cli::rm, "Destroy sandboxes; their records, logs and bundles stay"},
+    {"cp", cli::cp, "Copy a file or folder into or out of a sandbox"},
+    {"fs read", cli::fs_read, "Print a file of a sandbox"},
+    {"fs write", cli::fs_write, "Replace a file of a sandbox with standard input"},
+    {"fs stat", cli::fs_stat, "Describe a file of a sandbox"},
+    {"fs ls", cli::fs_ls, "List a folder of a sandbox"},
+    {"fs mv", cli::fs_mv, "Move a file or folder within a sandbox"},
+    {"fs rm", cli::fs_rm, "Remove a file or folder of a sandbox"},
+    {"fs mkdir", cli::fs_mkdir, "Make a folder in a sandbox, with its parents"},
+    {"fs watch", cli::fs_watch, "Print changes to a file or folder of a sandbox"},
+    {"image build", cli::image_build, "Build an image from a recipe"},
+    {"image ls", cli::image_ls, "List images"},
+    {"mask", cli::mask, "Mask secrets from standard input to standard output"},
+    {"serve", cli::serve, "Run the supervisor in the foreground"},
+    {"shutdown", cli::shutdown, "Stop the supervisor; sandboxes keep running"},
+    {"doctor", cli::doctor, "Check this host"},
+});
+
+int print_help(std::string_view group) {
+  print("Sandglass runs untrusted code in a fresh VM.\n\nUsage: sandglass COMMAND [--help]\n\n");
+  for (const auto& each : subcommands) {
+    if (each.name.starts_with(group)) print(fmt::format("  {:13}{}\n", each.name, each.summary));
+  }
+  return 0;
+}
+
+bool asks_for_help(std::string_view word) { return word == "help" || word == "--help" || word == "-h"; }
+
+int dispatch(std::vector<std::string> words) {
+  if (!words.empty() && words[0] == "--version") {
+    print("sandglass " SANDGLASS_VERSION "\n");
+    return 0;
+  }
+  const auto starts_group = [&](const Subcommand& each) {
+    return !words.empty() && each.name.starts_with(words[0] + " ");
+  };
+  const auto group = std::ranges::any_of(subcommands, starts_group) ? words[0] + " " : "";
+  if (!group.empty()) words.erase(words.begin());
+  if (words.empty() || asks_for_help(words[0])) return print_help(group);
+  const auto name = group + words[0];
+  std::vector<std::string_view> names;
+  for (const auto& each : subcommands) {
+    if (each.name.starts_with(group)) names.push_back(each.name);
+    if (each.name != name) continue;
+    words.erase(words.begin());
+    Arguments arguments(name, std::move(words), each.summary);
+    return each.work(arguments);
+  }
+  throw Error(Code::invalid_argument, "unknown command " + in_quotes(name) + suggestion(name, names));
+}
+
+}  // namespace
+}  // namespace sandglass
+
+int main(int count, char** words) {
+  using namespace sandglass;
+  std::signal(SIGPIPE, SIG_IGN);
+  int code = exit_sandglass_failed;
+  try {
+    code = dispatch({words + 1, words + count});
+  } catch (const std::exception& exception) {
+    const auto* error = dynamic_cast<const Error*>(&exception);
+    const bool reader_left = error != nullptr && error->error_number() == EPIPE;
+    if (reader_left) code = 128 + SIGPIPE;
+    if (!reader_left) say(exception.what());
+  }
+  ::_exit(code);  // Threads that wait for input or signals are still running.
+}

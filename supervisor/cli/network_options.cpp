@@ -1,0 +1,25 @@
+#include "supervisor/cli/network_options.hpp"
+
+#include "common/base/text.hpp"
+
+namespace sandglass {
+
+void NetworkOptions::declare(Arguments& arguments) {
+  arguments.optional("--network", mode_, "none, or default: public addresses on ports 443 and 80");
+  arguments.repeated("--allow", allow_, "Allow only this domain, *.domain or CIDR");
+}
+
+std::optional<NetworkPolicy> NetworkOptions::policy() const {
+  if (mode_ && !allow_.empty()) throw Error(Code::invalid_argument, "give either --network or --allow");
+  if (mode_)
+    return decode<std::map<std::string, NetworkPolicy>>(encode(StringMap{{"--network", *mode_}})).begin()->second;
+  if (allow_.empty()) return std::nullopt;
+  NetworkPolicy policy{Reach::listed};
+  for (const auto& list : allow_) {
+    for (const auto entry : split(list, ',')) policy.allow.emplace_back(trim(entry));
+  }
+  check_network(policy, "");
+  return policy;
+}
+
+}  // namespace sandglass

@@ -1,0 +1,41 @@
+// Each declares its arguments, parses them, does its work and returns the exit code.
+#pragma once
+
+#include "supervisor/cli/arguments.hpp"
+
+namespace sandglass::cli {
+
+int run(Arguments& arguments);
+int create(Arguments& arguments);
+int exec(Arguments& arguments);
+int wait(Arguments& arguments);
+int kill(Arguments& arguments);
+
+int ls(Arguments& arguments);
+int show(Arguments& arguments);
+int rm(Arguments& arguments);
+int extend(Arguments& arguments);
+int grant(Arguments& arguments);
+
+int logs(Arguments& arguments);
+int console(Arguments& arguments);
+int bundle(Arguments& arguments);
+
+int cp(Arguments& arguments);
+int fs_read(Arguments& arguments);
+int fs_write(Arguments& arguments);
+int fs_stat(Arguments& arguments);
+int fs_ls(Arguments& arguments);
+int fs_mv(Arguments& arguments);
+int fs_rm(Arguments& arguments);
+int fs_mkdir(Arguments& arguments);
+int fs_watch(Arguments& arguments);
+
+int image_build(Arguments& arguments);
+int image_ls(Arguments& arguments);
+int mask(Arguments& arguments);
+int serve(Arguments& arguments);
+int doctor(Arguments& arguments);
+int shutdown(Arguments& arguments);
+
+}  // namespace sandglass::cli

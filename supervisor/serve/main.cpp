@@ -1,0 +1,32 @@
+// sandglass-supervisor: what `sandglass serve` and `sandglass doctor` become. Its libraries would slow the start of
+// every other command.
+#include <unistd.h>
+
+#include <csignal>
+#include <string_view>
+
+#include "supervisor/cli/arguments.hpp"
+#include "supervisor/serve/doctor.hpp"
+#include "supervisor/serve/serve.hpp"
+#include "supervisor/spec/records.hpp"
+
+int main(int count, char** words) {
+  using namespace sandglass;
+  std::signal(SIGPIPE, SIG_IGN);
+  Fd ready;
+  try {
+    const bool is_doctor = count > 1 && words[1] == std::string_view("doctor");
+    Arguments arguments(is_doctor ? "doctor" : "serve", {words + std::min(count, 2), words + count});
+    bool json = false;
+    bool on_demand = false;
+    is_doctor ? arguments.json_flag(json) : arguments.flag("--on-demand", on_demand, "");
+    arguments.parse();
+    if (is_doctor) return doctor(json);
+    if (on_demand) ready.reset(3);
+    serve(ready);
+  } catch (const std::exception& error) {
+    const auto text = ready ? std::string(error.what()) : "sandglass: " + std::string(error.what()) + "\n";
+    std::ignore = ::write(ready ? ready.get() : STDERR_FILENO, text.data(), text.size());
+    return exit_sandglass_failed;
+  }
+}

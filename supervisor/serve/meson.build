@@ -1,0 +1,4 @@
+supervisor_sources += files(
+  'doctor.cpp',
+  'serve.cpp',
+)

@@ -1,0 +1,71 @@
+#include "supervisor/service/keeper_process.hpp"
+
+#include <pwd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "common/base/files.hpp"
+#include "common/base/text.hpp"
+#include "supervisor/host/paths.hpp"
+#include "supervisor/host/unix_socket.hpp"
+
+namespace sandglass {
+namespace {
+
+pid_t lock_holder(const Fd& file) {
+  struct flock query{.l_type = F_WRLCK};
+  return file && ::fcntl(file.get(), F_GETLK, &query) == 0 && query.l_type != F_UNLCK ? query.l_pid : 0;
+}
+
+}  // namespace
+
+std::optional<HostUser> keeper_user(const Config& config) {
+  if (::geteuid() != 0) return std::nullopt;
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> buffer{};
+  ::getpwnam_r(config.vm_user.c_str(), &entry, buffer.data(), buffer.size(), &found);
+  if (found == nullptr || entry.pw_uid == 0) {
+    throw Error(Code::unavailable, "VMs cannot run as " + in_quotes(config.vm_user) +
+                                       "; set vm_user in config.yaml to a user of this host who is not root");
+  }
+  HostUser user{entry.pw_uid, entry.pw_gid};
+  if (struct stat kvm{}; ::stat("/dev/kvm", &kvm) == 0 && kvm.st_gid != 0) user.groups.push_back(kvm.st_gid);
+  return user;
+}
+
+Process start_keeper(Orders orders) {
+  orders.user = keeper_user(orders.config);
+  if (orders.user)
+    check(::chown(orders.directory.c_str(), orders.user->uid, orders.user->gid), "hand over", orders.directory);
+  const bool serves = orders.purpose == Purpose::sandbox;
+  const Fd listener = serves ? listen_unix(orders.directory, keeper_file::socket) : open_file("/dev/null", O_RDONLY);
+  const Fd message = make_memory_file(encode(orders));
+  const char* path = std::getenv("PATH");
+  return Process({.argv = {own_program("sandglass-keeper"), orders.id},
+                  .descriptors = {{STDIN_FILENO, message.get()},
+                                  {STDERR_FILENO, STDERR_FILENO},
+                                  {keeper_listener, listener.get()}},
+                  .environment = {{std::string("PATH=") + (path == nullptr ? "/usr/bin" : path)}},
+                  .lifetime = serves ? Lifetime::independent : Lifetime::bound});
+}
+
+// The pid is trusted only if it still holds the lock after the pidfd has pinned it.
+void kill_keeper(const std::string& directory) {
+  const Fd lock = open_if_present(directory + "/" + keeper_file::lock, O_RDONLY);
+  const pid_t holder = lock_holder(lock);
+  const Fd process(holder > 0 ? static_cast<int>(::syscall(SYS_pidfd_open, holder, 0)) : -1);
+  if (process && lock_holder(lock) == holder) ::syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
+}
+
+std::optional<KeeperStatus> read_keeper_status(const std::string& directory) {
+  const auto text = read_file_if_present(directory + "/" + keeper_file::status);
+  if (!text || text->empty()) return std::nullopt;  // A power cut can leave it empty.
+  return decode<KeeperStatus>(*text, Encoding::json);
+}
+
+}  // namespace sandglass

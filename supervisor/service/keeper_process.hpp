@@ -1,0 +1,19 @@
+// A keeper as a process, known by its folder.
+#pragma once
+
+#include "supervisor/host/process.hpp"
+#include "supervisor/keeper/protocol.hpp"
+
+namespace sandglass {
+
+// Whom keepers become: nobody in particular unless this process is root.
+std::optional<HostUser> keeper_user(const Config& config);
+
+// `orders.directory` exists. The keeper's socket takes connections as soon as this returns.
+Process start_keeper(Orders orders);
+// Kills the keeper that works in this folder, if there is one.
+void kill_keeper(const std::string& directory);
+// What it last wrote.
+std::optional<KeeperStatus> read_keeper_status(const std::string& directory);
+
+}  // namespace sandglass

@@ -1,0 +1,59 @@
+#include "supervisor/service/live_sandbox.hpp"
+
+#include <sys/eventfd.h>
+
+namespace sandglass {
+
+LiveSandbox::Hold::Hold(std::shared_ptr<LiveSandbox> sandbox) : sandbox_(std::move(sandbox)) {
+  const std::scoped_lock lock(sandbox_->mutex_);
+  ++sandbox_->state_.holds_begun;
+}
+
+LiveSandbox::Hold::~Hold() {
+  const std::scoped_lock lock(sandbox_->mutex_);
+  ++sandbox_->state_.holds_ended;
+}
+
+LiveSandbox::LiveSandbox(SandboxRecord record, std::string directory)
+    : directory_(std::move(directory)),
+      stop_signal_(check(::eventfd(0, EFD_CLOEXEC), "make an event")),
+      state_{std::move(record)} {}
+
+void LiveSandbox::change(const std::function<void(State&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  change(state_);
+  ++state_.changes;
+  changed_.notify_all();
+}
+
+bool LiveSandbox::wait_until(const std::function<bool(const State&)>& holds, Caller caller,
+                             std::optional<Duration> patience) const {
+  const auto start = steady_now();
+  std::unique_lock lock(mutex_);
+  // A change wakes it at once. The interval is only for noticing that the caller has gone.
+  while (!changed_.wait_for(lock, std::min<Duration>(patience.value_or(1h), 250ms), [&] { return holds(state_); })) {
+    caller.expect_present();
+    if (patience && elapsed_since(start) >= *patience) return false;
+  }
+  return true;
+}
+
+void LiveSandbox::request_stop(const Ending& ending) {
+  change([&](State& state) { state.stop = state.stop.value_or(ending); });
+  ::eventfd_write(stop_signal_.get(), 1);
+}
+
+std::string LiveSandbox::running_directory(Caller caller) const {
+  wait_until([](const State& state) { return state.record.progress.state >= SandboxState::running; }, caller);
+  return look([this](const State& state) {
+    if (state.record.ended()) throw sandbox_ended(state.record.progress);
+    return attempt_directory(state.record.attempts);
+  });
+}
+
+Error LiveSandbox::explain_absence(Caller caller) const {
+  wait_until([](const State& state) { return state.record.ended(); }, caller, 5s);
+  return sandbox_ended(record().progress);
+}
+
+}  // namespace sandglass

@@ -1,0 +1,70 @@
+// What the threads that serve a sandbox share: its latest record, and a way to wait for the next.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "supervisor/service/keeper_channel.hpp"
+
+namespace sandglass {
+
+class LiveSandbox {
+ public:
+  struct State {
+    SandboxRecord record;
+    std::vector<std::string> notices;  // For a person who waits for it to start.
+    std::optional<Ending> stop;        // Someone has asked for this.
+    bool awaits_source = false;
+    std::uint64_t changes = 0;
+    std::uint64_t holds_begun = 0;
+    std::uint64_t holds_ended = 0;
+  };
+
+  // Keeps an attached sandbox alive while it exists.
+  class Hold {
+   public:
+    explicit Hold(std::shared_ptr<LiveSandbox> sandbox);
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold();
+
+   private:
+    std::shared_ptr<LiveSandbox> sandbox_;
+  };
+
+  LiveSandbox(SandboxRecord record, std::string directory);
+
+  const std::string& directory() const { return directory_; }
+  std::string attempt_directory(std::uint32_t attempt) const { return directory_ + "/" + std::to_string(attempt); }
+
+  template <typename Look>
+  auto look(Look look) const {
+    const std::scoped_lock lock(mutex_);
+    return look(state_);
+  }
+  SandboxRecord record() const {
+    return look([](const State& state) { return state.record; });
+  }
+  void change(const std::function<void(State&)>& change);
+  // Returns false if `patience` runs out first.
+  bool wait_until(const std::function<bool(const State&)>& holds, Caller caller,
+                  std::optional<Duration> patience = {}) const;
+
+  void request_stop(const Ending& ending);
+  // Readable once a stop has been requested.
+  int stop_signal() const { return stop_signal_.get(); }
+
+  // Waits until it is ready, and gives its keeper's folder. Throws if it has ended.
+  std::string running_directory(Caller caller) const;
+  // What to tell a caller who found the keeper gone.
+  Error explain_absence(Caller caller) const;
+
+ private:
+  std::string directory_;
+  Fd stop_signal_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable changed_;
+  State state_;
+};
+
+}  // namespace sandglass

@@ -1,0 +1,150 @@
+#include "supervisor/service/machines.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "common/base/files.hpp"
+#include "common/base/text.hpp"
+#include "supervisor/host/sha256.hpp"
+#include "supervisor/service/keeper_process.hpp"
+#include "supervisor/vm/host_cpu.hpp"
+
+namespace sandglass {
+namespace {
+
+constexpr int template_format = 1;
+// Under a KVM that works, the agent answers within a second or two.
+constexpr auto probe_patience = 10s;
+
+bool is_open_to_others(const char* device) {
+  struct stat status{};
+  ::stat(device, &status);
+  return (status.st_mode & S_IWOTH) != 0 || (status.st_gid != 0 && (status.st_mode & S_IWGRP) != 0);
+}
+
+// Changes when a saved answer or a saved VM may no longer hold.
+std::string host_fingerprint(const Config& config) {
+  struct stat qemu{};
+  ::stat(find_program(qemu_program).value_or("").c_str(), &qemu);
+  utsname kernel{};
+  ::uname(&kernel);
+  const auto user = keeper_user(config).value_or(HostUser{::geteuid()});
+  return fmt::format("{} {} {} {} {} {} {}", qemu.st_size, qemu.st_mtime, kernel.release, kernel.version, cpu_model(),
+                     user.uid, ::access("/dev/kvm", R_OK | W_OK) == 0 && is_open_to_others("/dev/kvm"));
+}
+
+std::string short_digest(const std::string& text) { return sha256_of(text).substr(0, 32); }
+
+BootPlan cold_boot(const Image& image, const Machine& machine) {
+  return {machine, Start::cold, image.kernel, image.initramfs, image.root};
+}
+
+// Whoever holds the lock on `path` may use this.
+std::string fresh_draft(const std::string& path) {
+  auto draft = path + ".draft";
+  remove_tree(draft);
+  make_directories(draft);
+  return draft;
+}
+
+void flush_files(const std::string& directory) {
+  const Fd folder = open_file(directory, O_RDONLY | O_DIRECTORY);
+  for (const auto& name : list_directory(folder.get())) {
+    check(::fsync(open_file(name, O_RDONLY, 0, folder.get()).get()), "write", directory + "/" + name);
+  }
+}
+
+}  // namespace
+
+void require_qemu() {
+  for (const auto& [program, package] : {std::pair{qemu_program, "qemu-system-x86"}, {"qemu-img", "qemu-utils"}}) {
+    if (find_program(program)) continue;
+    throw Error(Code::unavailable, fmt::format("QEMU's {} is not installed; install the package {}", program, package));
+  }
+}
+
+Machines::Machines(std::string images_directory, Config config, Progress progress)
+    : images_(std::move(images_directory)), config_(std::move(config)), progress_(std::move(progress)) {}
+
+BootPlan Machines::plan(const Image& image, const Size& size, const std::string& directory) const {
+  const auto found = probe(image, false);
+  auto plan = cold_boot(image, {size, found.accelerator, found.tsc_khz});
+  if (!config_.templates) return plan;
+  plan.template_directory = template_for(image, plan, directory);
+  plan.start = Start::restore;
+  return plan;
+}
+
+Probe Machines::probe(const Image& image, bool afresh) const {
+  if (config_.accelerator == Accelerator::kvm) return {Accelerator::kvm};
+  make_directories(images_ + "/probes");
+  const auto path =
+      fmt::format("{}/probes/{}-{}", images_, name_of(config_.accelerator), short_digest(host_fingerprint(config_)));
+  const Fd lock = lock_file(path + ".lock");
+  if (const auto saved = read_file_if_present(path); saved && !saved->empty() && !afresh) {
+    return decode<Probe>(*saved, Encoding::json);
+  }
+  Probe result{Accelerator::emulation, "config.yaml asks for it", tsc_khz()};
+  if (config_.accelerator == Accelerator::automatic) {
+    result.detail = probe_kvm(image, fresh_draft(path));
+    remove_tree(path + ".draft");
+    if (result.detail.empty()) result.accelerator = Accelerator::kvm;
+    if (!result.detail.empty())
+      progress_("guests are emulated on this host, which is several times slower: " + result.detail);
+  }
+  replace_file(path, encode(result, Encoding::json));
+  return result;
+}
+
+// Says what is wrong, or nothing.
+std::string Machines::probe_kvm(const Image& image, const std::string& directory) const {
+  if (::access("/dev/kvm", F_OK) != 0) return "there is no /dev/kvm";
+  if (::access("/dev/kvm", R_OK | W_OK) != 0) return "this user may not open /dev/kvm";
+  if (keeper_user(config_) && !is_open_to_others("/dev/kvm"))
+    return "only root may open /dev/kvm, and VMs never run as root";
+  progress_("trying KVM, once for this host");
+  const Size size{2, 1_GiB, std::max(30_GiB, ByteSize{image.root_size.bytes * 2})};
+  const auto failure = boot_clean(Purpose::probe, cold_boot(image, {size, Accelerator::kvm}), directory);
+  return failure ? "a guest did not boot under KVM (" + *failure + ")" : "";
+}
+
+std::string Machines::template_for(const Image& image, BootPlan plan, const std::string& directory) const {
+  plan.start = Start::for_template;
+  const auto inputs = fmt::format("{} {} {} {} {}", template_format, host_fingerprint(config_), image.digest,
+                                  plan.machine.size.disk.bytes, join(qemu_arguments(plan.machine, plan.start), " "));
+  auto path = fmt::format("{}/templates/{}", images_, short_digest(inputs));
+  if (file_exists(path)) return path;
+  progress_(fmt::format("booting a template of {}, once for this size", image.name));
+  make_directories(images_ + "/templates");
+  const Fd lock = lock_file(path + ".lock");
+  if (file_exists(path)) return path;
+  const auto draft = fresh_draft(path);
+  if (const auto failure = boot_clean(Purpose::make_template, plan, draft)) {
+    std::error_code no_console;
+    std::filesystem::copy(draft + "/" + keeper_file::console, directory, no_console);
+    remove_tree(draft);
+    throw Error(Code::unavailable, "the image did not boot: " + *failure);
+  }
+  write_file(draft + "/image", image.digest + "\n");
+  flush_files(draft);
+  check(::rename(draft.c_str(), path.c_str()), "keep", path);
+  return path;
+}
+
+// Says what went wrong, if anything did.
+std::optional<std::string> Machines::boot_clean(Purpose purpose, const BootPlan& plan,
+                                                const std::string& directory) const {
+  Orders orders{.purpose = purpose, .id = "template", .directory = directory, .boot = plan, .config = config_};
+  if (purpose == Purpose::probe) orders.config.time.first_contact = probe_patience;
+  start_keeper(std::move(orders)).wait();
+  const auto progress = read_keeper_status(directory).value_or(KeeperStatus{}).progress;
+  if (progress.reason == SandboxEnd::succeeded) return std::nullopt;
+  return progress.message.value_or("its keeper died");
+}
+
+}  // namespace sandglass

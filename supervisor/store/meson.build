@@ -1,0 +1,4 @@
+supervisor_sources += files(
+  'database.cpp',
+  'store.cpp',
+)
