@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/boot/identity.hpp"
+#include "agent/net/setup.hpp"
 
 namespace sandglass {
 
@@ -12,8 +13,10 @@ Agent::Agent(Fd own_program, Fd port)
     : executor_(loop_, std::move(own_program)),
       link_(loop_, std::move(port), Link::Side::agent,
             {.on_frame = [this](const Frame& frame) { on_frame(frame); },
-             .accept = [this] { return std::make_shared<Command>(executor_); },
-             .on_end = [this](const auto* cause) { power_off(cause ? cause->what() : "the keeper is gone"); }}) {}
+             .accept = [this](std::string_view /*request*/) { return std::make_shared<Command>(executor_); },
+             .on_end = [this](const auto* cause) { power_off(cause ? cause->what() : "the keeper is gone"); }}),
+      outbound_(loop_, link_, executor_.accounts),
+      lookups_(loop_, link_) {}
 
 void Agent::run() { loop_.run(); }
 
@@ -33,6 +36,7 @@ void Agent::begin_epoch(const Hello& hello) {
 void Agent::configure(Configuration configuration) {
   if (configuration.variables) executor_.environment.set_variables(std::move(*configuration.variables));
   if (configuration.secrets) executor_.secrets = compile_secrets(*configuration.secrets);
+  if (configuration.ca_certificates) trust_certificates(*configuration.ca_certificates);
   if (configuration.power_off_after) {
     deadline_.start(*configuration.power_off_after, [this] { power_off("the hard deadline has come"); });
   }

@@ -3,6 +3,8 @@
 
 #include "agent/exec/command.hpp"
 #include "agent/heartbeat/usage.hpp"
+#include "agent/net/lookups.hpp"
+#include "agent/net/outbound.hpp"
 
 namespace sandglass {
 
@@ -24,6 +26,8 @@ class Agent {
   Loop loop_;
   Executor executor_;
   Link link_;
+  Outbound outbound_;
+  Lookups lookups_;
   UsageSampler sampler_;
   Timer heartbeat_{loop_};
   Timer deadline_{loop_};

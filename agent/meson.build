@@ -22,6 +22,13 @@ agent_sources = files(
   'heartbeat/kernel_counter.cpp',
   'heartbeat/usage.cpp',
   'main.cpp',
+  'net/inbound.cpp',
+  'net/lookups.cpp',
+  'net/netlink.cpp',
+  'net/outbound.cpp',
+  'net/rules.cpp',
+  'net/setup.cpp',
+  'net/syn_queue.cpp',
 )
 
 agent_dependencies = [common, tar_only]

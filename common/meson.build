@@ -13,6 +13,8 @@ common_sources = files(
   'base/text.cpp',
   'base/units.cpp',
   'confine/syscall_filter.cpp',
+  'net/relay.cpp',
+  'net/sockets.cpp',
   'wire/connection.cpp',
   'wire/frame.cpp',
   'wire/link.cpp',

@@ -1,6 +1,5 @@
 #include "agent/boot/init.hpp"
 
-#include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -12,6 +11,7 @@
 
 #include "agent/boot/identity.hpp"
 #include "agent/boot/port.hpp"
+#include "agent/net/setup.hpp"
 #include "common/base/error.hpp"
 #include "common/base/files.hpp"
 
@@ -79,13 +79,6 @@ void tune_kernel() {
   check(::setrlimit(RLIMIT_NOFILE, &files), "raise the limit on open files");
 }
 
-void raise_loopback() {
-  const Fd socket(check(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
-  ifreq request{.ifr_ifrn = {"lo"}};
-  request.ifr_flags = IFF_UP;
-  check(::ioctl(socket.get(), SIOCSIFFLAGS, &request), "raise the loopback interface");
-}
-
 // Blocked rather than ignored, since a child can unblock all with one call.
 void block_signals() {
   sigset_t all;
@@ -112,7 +105,7 @@ void start_system() {
   switch_to_disk();
   mount_system_folders();
   tune_kernel();
-  raise_loopback();
+  set_up_network();
   prepare_identity();
 }
 

@@ -57,6 +57,7 @@ void Command::start(CommandSpec spec) {
   executor_.reaper.expect(pid_,
                           [self = shared_from_this()](int status, const rusage& use) { self->on_exit(status, use); });
   connect(spec, std::move(launched));
+  owes_stdout_end_ = spec.tunnel;
   must_stay_intact_ = !spec.only_logged && !spec.terminal;
   if (spec.timeout) timer_.start(*spec.timeout, [this] { stop(CommandEnd::timeout); });
 }
@@ -124,6 +125,11 @@ void Command::end() {
 }
 
 void Command::advance() {
+  if (owes_stdout_end_ && outputs_.front()->closed()) {
+    owes_stdout_end_ = false;
+    outputs_.back()->pump();  // A complaint goes first, so that a failure does not pass for a proper end.
+    send(FrameType::end);
+  }
   if (!reported_ && must_stay_intact_ && std::ranges::any_of(outputs_, &Output::corrupted)) stop(CommandEnd::cancelled);
   if (!reported_ && wall_time_ && std::ranges::all_of(outputs_, &Output::reached_mark)) {
     reported_ = true;

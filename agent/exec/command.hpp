@@ -45,6 +45,7 @@ class Command : public Stream, public std::enable_shared_from_this<Command> {
   ByteSize largest_process_;
   std::optional<Duration> wall_time_;  // Known once the command has ended.
   bool must_stay_intact_ = false;
+  bool owes_stdout_end_ = false;
   bool reported_ = false;
 };
 

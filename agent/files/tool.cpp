@@ -8,6 +8,7 @@
 #include "agent/files/handover.hpp"
 #include "agent/files/operations.hpp"
 #include "agent/files/watch.hpp"
+#include "agent/net/inbound.hpp"
 #include "common/base/fd.hpp"
 
 namespace sandglass {
@@ -45,6 +46,8 @@ Action action_of(Tool tool) {
       return seal_source;
     case Tool::bundle:
       return collect_bundle;
+    case Tool::connect:
+      return connect_to_port;
   }
   return nullptr;
 }

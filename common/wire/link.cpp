@@ -11,7 +11,6 @@ namespace {
 constexpr std::size_t congested_backlog = 256UL << 10U;
 // Only a peer that provokes replies and never reads them gets this far.
 constexpr std::size_t max_backlog = 128UL << 20U;
-constexpr std::int64_t max_overdraft = 1L << 20U;
 
 }  // namespace
 
@@ -35,9 +34,18 @@ void Stream::send(FrameType type, std::string_view payload) {
 
 void Stream::consumed(std::size_t count) {
   unreported_ += static_cast<std::uint32_t>(count);
-  if (unreported_ < stream_window / 4) return;
+  if (unreported_ < window_.size / 4) return;
   send(FrameType::credit, {reinterpret_cast<const char*>(&unreported_), sizeof unreported_});
   peer_credit_ += std::exchange(unreported_, 0);
+}
+
+void Stream::widen() {
+  const auto extra = window_.size;
+  if (link_ == nullptr || 2 * extra > command_window.size || extra > link_->spare_window_) return;
+  link_->spare_window_ -= extra;
+  widened_by_ += extra;
+  window_.size += extra;
+  consumed(static_cast<std::size_t>(extra));
 }
 
 void Stream::close() {
@@ -87,6 +95,7 @@ void Link::adopt(const std::shared_ptr<Stream>& stream, std::uint32_t number) {
 
 void Link::forget(Stream& stream) {
   stream.link_ = nullptr;
+  spare_window_ += stream.widened_by_;
   loop_.release_later(std::move(streams_.extract(stream.number_).mapped()));
 }
 
@@ -99,7 +108,7 @@ void Link::route(const Frame& frame) {
   const bool ours = (frame.stream % 2 == 1) == (side_ == Side::keeper);
   if (frame.type == FrameType::open) {
     if (ours || frame.stream <= last_theirs_) violation("a stream was opened out of order");
-    adopt(handlers_.accept(), last_theirs_ = frame.stream);
+    adopt(handlers_.accept(frame.payload), last_theirs_ = frame.stream);
   }
   if (frame.stream > (ours ? last_ours_ : last_theirs_)) violation("a frame for a stream that was never opened");
   // Frames for a stream that we have closed may still be on their way.
@@ -115,13 +124,13 @@ void Link::deliver(Stream& stream, const Frame& frame) {
     if (frame.payload.size() != sizeof amount) violation("a malformed credit");
     std::memcpy(&amount, frame.payload.data(), sizeof amount);
     stream.credit_ += amount;
-    if (stream.credit_ > stream_window) violation("credit for data that was never sent");
+    if (stream.credit_ > command_window.size) violation("credit for data that was never sent");
     stream.on_room();
   } else {
     if (frame.carries_data()) {
       stream.peer_credit_ -= static_cast<std::int64_t>(frame.payload.size());
       if (frame.payload.empty()) violation("an empty data frame");
-      if (stream.peer_credit_ < -max_overdraft) violation("more data than the stream's window allows");
+      if (stream.peer_credit_ < -stream.window_.overdraft) violation("more data than the stream's window allows");
     }
     stream.on_frame(frame);
   }

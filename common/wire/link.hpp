@@ -1,8 +1,8 @@
 // Many streams over the one port between a keeper and its agent.
 //
 // A stream begins with an `open` frame and is over when either side sends `close`. The keeper's streams have odd
-// numbers and the agent's even ones, each rising. A side may have `stream_window` bytes of data on their way; `credit`
-// frames renew that as the other side passes the data on, so one slow reader delays no other stream.
+// numbers and the agent's even ones, each rising. A side may have a window of data on its way; `credit` frames renew
+// that as the other side passes the data on, so one slow reader delays no other stream.
 #pragma once
 
 #include <deque>
@@ -13,14 +13,21 @@
 
 namespace sandglass {
 
-constexpr std::int64_t stream_window = 1L << 20U;
+// Both ends of a stream must start with the same.
+struct Window {
+  std::int64_t size;
+  std::int64_t overdraft;
+};
+constexpr Window command_window{1L << 20U, 1L << 20U};
+// There can be thousands of connections, so each starts small, and widens if its data flows.
+constexpr Window connection_window{64L << 10U, 0};
 
 class Link;
 
 // One end of a stream. The link keeps it alive until it is closed. Its callbacks throw to report a broken protocol.
 class Stream {
  public:
-  Stream() = default;
+  explicit Stream(Window window = command_window) : window_(window), credit_(window.size), peer_credit_(window.size) {}
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   virtual ~Stream() = default;
@@ -33,6 +40,8 @@ class Stream {
   void send(FrameType type, std::string_view payload = {});
   // Received data has been passed on.
   void consumed(std::size_t count);
+  // Doubles what the peer may send ahead, while the link has memory to spare.
+  void widen();
   void close();
 
  private:
@@ -45,8 +54,10 @@ class Stream {
 
   Link* link_ = nullptr;
   std::uint32_t number_ = 0;
-  std::int64_t credit_ = stream_window;
-  std::int64_t peer_credit_ = stream_window;
+  Window window_;
+  std::int64_t credit_;
+  std::int64_t peer_credit_;
+  std::int64_t widened_by_ = 0;
   std::uint32_t unreported_ = 0;
   bool waiting_ = false;
 };
@@ -59,7 +70,7 @@ class Link {
     // A frame on stream 0.
     std::function<void(const Frame&)> on_frame;
     // Makes our end of a stream that the peer opens. The `open` frame is the first that it gets.
-    std::function<std::shared_ptr<Stream>()> accept;
+    std::function<std::shared_ptr<Stream>(std::string_view request)> accept;
     std::function<void(const std::exception*)> on_end;
   };
 
@@ -91,6 +102,7 @@ class Link {
   Connection connection_;
   std::map<std::uint32_t, std::shared_ptr<Stream>> streams_;
   std::deque<std::uint32_t> waiting_;
+  std::int64_t spare_window_ = 32L << 20U;
   std::uint32_t last_ours_ = 0;
   std::uint32_t last_theirs_ = 0;
 };

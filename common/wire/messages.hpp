@@ -12,8 +12,11 @@ constexpr int protocol_version = 1;
 constexpr const char* port_name = "sandglass";
 constexpr const char* workspace_path = "/workspace";
 constexpr const char* sealed_source_path = "/source";
+constexpr const char* ca_bundle_path = "/etc/ssl/certs/ca-certificates.crt";
 constexpr const char* agent_user = "agent";
 constexpr const char* runner_user = "runner";
+// 198.18.0.1, in a range that is kept for tests and so is routed nowhere. It is the guest's own address and resolver.
+constexpr std::uint32_t guest_address = 0xc6120001;
 
 // The keeper's first frame. It starts an epoch: the agent forgets its streams and takes a new identity.
 struct Hello {
@@ -56,11 +59,13 @@ struct Configuration {
   std::optional<std::vector<Variable>> variables;
   std::optional<std::vector<std::string>> secrets;
   std::optional<Duration> power_off_after;
+  std::optional<std::string> ca_certificates;  // PEM, added to those that the guest trusts.
 
   void fields(auto& field) {
     field("variables", variables);
     field("secrets", secrets);
     field("power_off_after", power_off_after);
+    field("ca_certificates", ca_certificates);
   }
 };
 
@@ -105,6 +110,7 @@ struct CommandSpec {
   bool merge = false;
   bool raw = false;
   bool only_logged = false;    // Nobody takes the output for data, so even binary output is masked.
+  bool tunnel = false;         // It carries a connection: an `end` frame marks the end of its standard output.
   bool confirm_start = false;  // Asks for a `started` frame once the program is running.
 
   void fields(auto& field) {
@@ -120,15 +126,37 @@ struct CommandSpec {
     field("merge", merge);
     field("raw", raw);
     field("only_logged", only_logged);
+    field("tunnel", tunnel);
     field("confirm_start", confirm_start);
   }
 };
 
-// An `open` frame's payload: what the stream is for.
+// A TCP connection that a process in the guest is trying to make.
+struct Destination {
+  std::uint32_t address = 0;  // IPv4.
+  std::uint16_t port = 0;
+  std::string user;
+
+  void fields(auto& field) {
+    field.required("address", address);
+    field.required("port", port);
+    field("user", user);
+  }
+};
+
+// An `open` frame's payload: what the stream is for. The keeper opens commands, and the agent the others.
 struct Opening {
   std::optional<CommandSpec> command;
+  // Answered by `started`, after which both ends are a Relay, or by `close`.
+  std::optional<Destination> connection;
+  // A DNS query. Answered by the response as `data`, and `close`.
+  std::optional<std::string> lookup;
 
-  void fields(auto& field) { field("command", command); }
+  void fields(auto& field) {
+    field("command", command);
+    field("connection", connection);
+    field("lookup", lookup);
+  }
 };
 
 struct Control {

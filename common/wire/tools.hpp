@@ -21,12 +21,13 @@ enum class Tool : std::uint8_t {
   unpack,
   adopt,
   seal,
-  bundle
+  bundle,
+  connect
 };
 inline std::span<const std::string_view> names_of(Tool /*tag*/) {
   static constexpr auto names =
       std::to_array<std::string_view>({"read", "write", "stat", "list", "move", "remove", "mkdir", "watch", "pack",
-                                       "unpack", "adopt", "seal", "bundle"});
+                                       "unpack", "adopt", "seal", "bundle", "connect"});
   return names;
 }
 
@@ -37,6 +38,7 @@ struct ToolRequest {
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> length;
   std::optional<std::uint16_t> mode;
+  std::uint16_t port = 0;
   bool recursive = false;
   bool follow = false;
   std::optional<BundleRequest> bundle;
@@ -48,6 +50,7 @@ struct ToolRequest {
     field("offset", offset);
     field("length", length);
     field("mode", mode);
+    field("port", port);
     field("recursive", recursive);
     field("follow", follow);
     field("bundle", bundle);

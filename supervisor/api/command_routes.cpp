@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "supervisor/api/call.hpp"
+#include "supervisor/api/command_reply.hpp"
 #include "supervisor/api/routes.hpp"
 #include "supervisor/spec/captured.hpp"
 
@@ -28,22 +29,11 @@ void relay_frames(SandboxCall& command, const ByteSink& sink) {
       sink(frame_bytes(FrameType::failure, encode(Failure::of(error), Encoding::json)));
       return;
     }
-    if (!frame.carries_data()) {
+    if (frame.type == FrameType::result) {
       sink(frame_bytes(FrameType::result, encode(decode<CommandRecord>(frame.payload), Encoding::json)));
       return;
     }
     sink({frame.payload.data() - frame_header_size, frame.payload.size() + frame_header_size});  // As it was received.
-  }
-}
-
-void reply_with_output(const Call& call, const KeeperRequest& request) {
-  auto command = std::make_shared<SandboxCall>(call.sandbox(), request, call.caller());
-  command->receive();  // It has been accepted.
-  call.exchange.set_header("Sandglass-Command", request.name);
-  if (call.accepts(frames_type)) {
-    call.exchange.reply_stream(frames_type, [command](const ByteSink& sink) { relay_frames(*command, sink); });
-  } else {
-    reply_buffered(call, *command);
   }
 }
 
@@ -100,6 +90,17 @@ void resize(const Call& call) { control(call, {.resize = call.body<TerminalSize>
 void cancel(const Call& call) { control(call, {.cancel = true}); }
 
 }  // namespace
+
+void reply_with_output(const Call& call, const KeeperRequest& request) {
+  auto command = std::make_shared<SandboxCall>(call.sandbox(), request, call.caller());
+  command->receive();  // It has been accepted.
+  call.exchange.set_header("Sandglass-Command", request.name);
+  if (call.accepts(frames_type)) {
+    call.exchange.reply_stream(frames_type, [command](const ByteSink& sink) { relay_frames(*command, sink); });
+  } else {
+    reply_buffered(call, *command);
+  }
+}
 
 std::vector<Endpoint> command_endpoints() {
   return {

@@ -6,6 +6,7 @@ supervisor_sources += files(
   'http_connection.cpp',
   'http_exchange.cpp',
   'http_target.cpp',
+  'network_routes.cpp',
   'output_routes.cpp',
   'routes.cpp',
   'sandbox_routes.cpp',

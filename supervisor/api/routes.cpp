@@ -18,7 +18,8 @@ void refuse_unknown_query(const Exchange& exchange, const std::vector<std::strin
 
 std::vector<Endpoint> all_endpoints() {
   std::vector<Endpoint> all;
-  for (const auto group : {command_endpoints, file_endpoints, sandbox_endpoints, output_endpoints, host_endpoints}) {
+  for (const auto group :
+       {command_endpoints, file_endpoints, sandbox_endpoints, network_endpoints, output_endpoints, host_endpoints}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
   return all;

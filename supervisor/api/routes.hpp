@@ -22,6 +22,7 @@ struct Endpoint {
 std::vector<Endpoint> sandbox_endpoints();
 std::vector<Endpoint> command_endpoints();
 std::vector<Endpoint> file_endpoints();
+std::vector<Endpoint> network_endpoints();
 std::vector<Endpoint> output_endpoints();
 std::vector<Endpoint> host_endpoints();
 std::vector<Endpoint> all_endpoints();

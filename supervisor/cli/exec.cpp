@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "common/base/text.hpp"
+#include "supervisor/cli/input.hpp"
 #include "supervisor/cli/local_terminal.hpp"
 #include "supervisor/cli/log_view.hpp"
 #include "supervisor/cli/print.hpp"
@@ -29,19 +30,10 @@ std::string command_path(const std::string& id, const std::string& name) {
   return sandbox_path(id, "/commands/" + name);
 }
 
-// Each piece says where it belongs, so sending one again is harmless.
 void forward_input(const std::string& path) {
   Api api;
-  std::string buffer(1UL << 20U, '\0');
-  ::fcntl(STDIN_FILENO, F_SETPIPE_SZ, static_cast<int>(buffer.size()));
   try {
-    for (std::uint64_t offset = 0;;) {
-      const auto count = read_some(STDIN_FILENO, buffer);
-      const StringMap query{{"offset", std::to_string(offset)}, {"eof", count == 0 ? "true" : "false"}};
-      const auto command = api.ask<CommandRecord>({"POST", path + "/stdin", query, {}, buffer.substr(0, count)});
-      if (count == 0 || command.result) return;
-      offset += count;
-    }
+    send_input(api, path, STDIN_FILENO);
   } catch (const Error& error) {
     if (error.code() == Code::sandbox_ended) return;  // The main thread says so.
     say(fmt::format("standard input: {}", error.what()));
@@ -79,6 +71,7 @@ int conclude(const CommandRecord& command) {
   } else if (!usual || result.out_of_memory || result.disk_full) {
     say(fmt::format("the command {} (after {})", describe(result), to_text(result.wall_time)));
   }
+  if (command.denied) say(*command.denied);
   return exit_code_of(result);
 }
 

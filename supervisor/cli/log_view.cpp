@@ -66,7 +66,7 @@ void LogView::show_command(const CommandRecord& command) {
   const auto& result = *command.result;
   const auto masked = result.masked == 0 ? "" : fmt::format(" ({} masked)", counted(result.masked, "secret"));
   say(fmt::format("{} {} after {}{}", command.name,
-                  result.succeeded() && !result.disk_full && !result.out_of_memory ? "ok" : describe(result),
+                  result.succeeded() && !result.disk_full && !result.out_of_memory ? "ok" : describe(command),
                   to_text(result.wall_time), masked),
       result.succeeded() ? Tone::good : Tone::bad);
 }

@@ -57,8 +57,8 @@ Table facts_about(const SandboxRecord& sandbox) {
   }
   for (const auto& [key, value] : sandbox.labels) facts.push_back({"label", key + "=" + value});
   for (const auto& step : progress.steps) {
-    const auto outcome = step.result ? describe(*step.result) + " after " + to_text(step.result->wall_time)
-                                     : std::string(name_of(step.state));
+    const auto outcome =
+        step.result ? describe(step) + " after " + to_text(step.result->wall_time) : std::string(name_of(step.state));
     facts.push_back({"step", fmt::format("{} as {}: {}", step.name, step.user, outcome)});
   }
   if (progress.bundle) facts.push_back({"bundle", describe(*progress.bundle)});

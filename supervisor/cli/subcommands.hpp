@@ -21,6 +21,11 @@ int logs(Arguments& arguments);
 int console(Arguments& arguments);
 int bundle(Arguments& arguments);
 
+int network(Arguments& arguments);
+int egress(Arguments& arguments);
+int forward(Arguments& arguments);
+int ssh(Arguments& arguments);
+
 int cp(Arguments& arguments);
 int fs_read(Arguments& arguments);
 int fs_write(Arguments& arguments);

@@ -100,8 +100,9 @@ std::vector<std::string> load_order(const std::string& folder, const std::vector
 
 // ext4 and nf_tables ask for a crc32c by algorithm, which depmod does not see, so it comes first.
 std::vector<std::string> boot_modules() {
-  return {"crc32c_generic", "virtio_mmio",   "virtio_blk", "virtio_console", "ext4",           "dummy",
-          "nf_tables",      "nft_chain_nat", "nft_redir",  "nft_ct",         "nft_reject_inet"};
+  return {"crc32c_generic", "virtio_mmio",     "virtio_blk",      "virtio_console", "ext4",
+          "dummy",          "nf_tables",       "nft_chain_nat",   "nft_nat",        "nft_ct",
+          "nft_fib_ipv4",   "nft_reject_ipv4", "nfnetlink_queue", "nft_queue"};
 }
 
 std::string unpack_kernel(std::string_view bz_image) {

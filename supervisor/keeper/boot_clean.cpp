@@ -19,6 +19,7 @@ class CleanBoot {
             premises.loop, premises.orders, premises.files, premises.directory, redactor_,
             {.on_contact = [this] { on_contact(); },
              .on_heartbeat = [](const Usage& /*usage*/) {},
+             .accept = [this](std::string_view request) { return egress_.accept(request); },
              .on_loss =
                  [this](const Ending& ending) { end({SandboxEnd::boot_failed, Fault::platform, ending.message}); }}) {}
 
@@ -53,6 +54,7 @@ class CleanBoot {
   Premises& premises_;
   Redactor redactor_{std::vector<std::string>()};
   std::optional<Ending> ending_;
+  Egress egress_{premises_.loop, premises_.orders.config.network, {Reach::none}, premises_.directory, redactor_};
   Guest guest_;
 };
 

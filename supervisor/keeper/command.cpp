@@ -23,7 +23,8 @@ Command::Command(const Surroundings& surroundings, std::uint32_t number, Command
       record_(std::move(record)),
       on_end_(std::move(on_end)),
       takes_input_(spec.input),
-      on_terminal_(spec.terminal.has_value()),
+      hangs_up_(spec.terminal || spec.tunnel),
+      denials_before_(surroundings.egress.denial_count()),
       stdout_masker_(surroundings.redactor),
       stderr_masker_(surroundings.redactor),
       awaiting_reader_(surroundings.guest.loop()),
@@ -37,6 +38,11 @@ Command::Command(const Surroundings& surroundings, std::uint32_t number, Command
                                   .on_started =
                                       [this] {
                                         started_ = true;
+                                        notify();
+                                      },
+                                  .on_stdout_end =
+                                      [this] {
+                                        stdout_ended_ = true;
                                         notify();
                                       },
                                   .on_input_sent = [this] { notify(); },
@@ -58,7 +64,7 @@ void Command::add_reader() {
 void Command::remove_reader() {
   if (--readers_ > 0 || has_ended()) return;
   awaiting_reader_.start(reader_grace, [this] {
-    if (on_terminal_) process_->stop(CommandEnd::cancelled);  // As when a line is hung up.
+    if (hangs_up_) process_->stop(CommandEnd::cancelled);
     grant_credit();
   });
 }
@@ -112,6 +118,7 @@ void Command::on_result(const CommandResult& result) {
     record_.state = CommandState::ended;
     record_.ended_at = wall_now();
     record_.result = surroundings_.redactor(result);
+    if (!result.succeeded()) record_.denied = surroundings_.egress.denials_since(denials_before_);
   }
   // What it left running writes only to the log, and must not wait for a reader.
   process_->consumed(output_.end() - std::exchange(credited_, output_.end()));

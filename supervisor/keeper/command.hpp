@@ -8,6 +8,7 @@
 
 #include "supervisor/keeper/guest_process.hpp"
 #include "supervisor/keeper/output_buffer.hpp"
+#include "supervisor/net/egress.hpp"
 
 namespace sandglass {
 
@@ -24,8 +25,9 @@ class Command {
  public:
   struct Surroundings {
     Guest& guest;
-    const Redactor& redactor;
+    Redactor& redactor;
     LiveLog& log;
+    const Egress& egress;
     // Why the sandbox is ending, once it is.
     const std::optional<Ending>& ending;
   };
@@ -40,6 +42,8 @@ class Command {
   const CommandRecord& record() const { return record_; }
   bool has_started() const { return started_; }
   bool has_ended() const { return record_.result.has_value(); }
+  // Only a tunnel says so.
+  bool stdout_has_ended() const { return stdout_ended_; }
   GuestProcess& process() { return *process_; }
   OutputBuffer& output() { return output_; }
 
@@ -68,7 +72,8 @@ class Command {
   CommandRecord record_;
   Callback on_end_;
   bool takes_input_;
-  bool on_terminal_;
+  bool hangs_up_;
+  std::uint64_t denials_before_;
   LogMasker stdout_masker_;
   LogMasker stderr_masker_;
   OutputBuffer output_;
@@ -81,6 +86,7 @@ class Command {
   std::uint64_t credited_ = 0;
   std::uint64_t input_size_ = 0;
   bool started_ = false;
+  bool stdout_ended_ = false;
   bool stopping_ = false;
 };
 

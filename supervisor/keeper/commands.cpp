@@ -12,9 +12,8 @@ constexpr std::size_t max_retired_memory = 32UL << 20U;
 
 }  // namespace
 
-Commands::Commands(Guest& guest, Redactor& redactor, LiveLog& log, const std::optional<Ending>& ending,
-                   Callback on_change)
-    : surroundings_{guest, redactor, log, ending}, redactor_(redactor), on_change_(std::move(on_change)) {}
+Commands::Commands(const Command::Surroundings& surroundings, Callback on_change)
+    : surroundings_(surroundings), on_change_(std::move(on_change)) {}
 
 std::shared_ptr<Command> Commands::start(KeeperRequest& request) {
   auto& spec = request.command.value();
@@ -27,7 +26,7 @@ std::shared_ptr<Command> Commands::start(KeeperRequest& request) {
                                             in_quotes(redactor_(request.name))));
   }
   if (surroundings_.ending) throw Error(Code::sandbox_ended, "the sandbox is ending: " + surroundings_.ending->message);
-  if (spec.tool) return std::make_shared<Command>(surroundings_, 0, CommandRecord{}, std::move(spec), [] {});
+  if (spec.tool || spec.tunnel) return start_unlogged(request.name, std::move(spec));
   if (running_.size() >= max_running) {
     throw Error(Code::resources_exceed_limit, fmt::format("a sandbox runs at most {} commands at once", max_running));
   }
@@ -59,6 +58,18 @@ std::shared_ptr<Command> Commands::launch(CommandRecord record, CommandSpec spec
   return command;
 }
 
+std::shared_ptr<Command> Commands::start_unlogged(const std::string& name, CommandSpec spec) {
+  std::erase_if(tunnels_, [](const auto& tunnel) { return tunnel.second.expired(); });
+  const bool is_tunnel = spec.tunnel;
+  if (is_tunnel && (tunnels_.size() >= max_running || tunnels_.contains(name))) {
+    throw Error(Code::conflict,
+                fmt::format("a sandbox has at most {} tunnels, each with a name of its own", max_running));
+  }
+  auto command = std::make_shared<Command>(surroundings_, 0, CommandRecord{}, std::move(spec), [] {});
+  if (is_tunnel) tunnels_[name] = command;
+  return command;
+}
+
 void Commands::retire(std::uint32_t number) {
   auto command = std::move(running_.extract(number).mapped());
   const auto memory = command->output().memory();
@@ -73,6 +84,8 @@ void Commands::retire(std::uint32_t number) {
 }
 
 std::shared_ptr<Command> Commands::find(const std::string& name) const {
+  if (const auto tunnel = tunnels_.find(name); tunnel != tunnels_.end() && !tunnel->second.expired())
+    return tunnel->second.lock();
   const auto known = entries_.find(name);
   if (known == entries_.end() || !known->second.command) throw no_such_command(redactor_(name));
   return known->second.command;

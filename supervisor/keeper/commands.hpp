@@ -8,7 +8,7 @@ namespace sandglass {
 class Commands {
  public:
   // `on_change` is told when a command starts or ends.
-  Commands(Guest& guest, Redactor& redactor, LiveLog& log, const std::optional<Ending>& ending, Callback on_change);
+  Commands(const Command::Surroundings& surroundings, Callback on_change);
 
   // Gives the earlier command if this is a retry. Takes the request's `command`.
   std::shared_ptr<Command> start(KeeperRequest& request);
@@ -30,12 +30,15 @@ class Commands {
   };
 
   std::shared_ptr<Command> launch(CommandRecord record, CommandSpec spec, Callback on_end);
+  std::shared_ptr<Command> start_unlogged(const std::string& name, CommandSpec spec);
   void retire(std::uint32_t number);
 
   Command::Surroundings surroundings_;
-  Redactor& redactor_;
+  Redactor& redactor_ = surroundings_.redactor;
   Callback on_change_;
   std::map<std::string, Entry> entries_;
+  // Each belongs to the session that started it, and has a name only so that input can reach it.
+  std::map<std::string, std::weak_ptr<Command>> tunnels_;
   std::map<std::uint32_t, std::shared_ptr<Command>> running_;
   // Ended commands whose output is still held, oldest first, with the memory that each took when it ended.
   std::deque<std::pair<std::shared_ptr<Command>, std::size_t>> retired_;

@@ -19,7 +19,10 @@ Fault fault_for(const CommandResult& result) {
 }  // namespace
 
 Director::Director(const SandboxSpec& spec, Stage stage)
-    : steps_(all_steps(spec)), stage_(std::move(stage)), next_(stage_.guest.loop(), [this] { advance(); }) {
+    : steps_(all_steps(spec)),
+      setup_size_(spec.setup.size()),
+      stage_(std::move(stage)),
+      next_(stage_.guest.loop(), [this] { advance(); }) {
   for (const auto& step : steps_) stage_.commands.reserve(*step.name);
 }
 
@@ -62,6 +65,9 @@ void Director::do_chore(Tool tool, const char* what) {
 
 void Director::run(const Step& step) {
   if (is_privileged(step)) maker_ = std::max(maker_, is_root(*step.user) ? Maker::root : Maker::runner);
+  // It stays until the next step's takes its place, so what a step leaves running gains nothing when the step ends.
+  stage_.egress.set_step_policy(step.network);
+  if (index_ == setup_size_) stage_.egress.end_setup();
   auto spec = command_for(step);
   spec.cwd = sealed_ && is_privileged(step) ? sealed_source_path : workspace_path;
   auto& record = stage_.records.at(index_);
@@ -78,7 +84,7 @@ void Director::on_step_end() {
   stage_.on_change();
   if (failed) {
     stage_.on_end({SandboxEnd::failed, fault_for(*record.result),
-                   fmt::format("step {} {}", in_quotes(record.name), describe(*record.result))});
+                   fmt::format("step {} {}", in_quotes(record.name), describe(record))});
   } else if (index_ == steps_.size()) {
     next_.schedule();  // The ending hands in the bundle.
   } else {

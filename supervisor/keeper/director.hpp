@@ -11,6 +11,7 @@ class Director {
   struct Stage {
     Guest& guest;
     Commands& commands;
+    Egress& egress;
     std::vector<CommandRecord>& records;
     // Asked before each step.
     std::function<std::optional<Ending>()> reason_to_stop;
@@ -36,6 +37,7 @@ class Director {
   void on_step_end();
 
   std::vector<Step> steps_;
+  std::size_t setup_size_;
   Stage stage_;
   Task next_;
   std::size_t index_ = 0;

@@ -32,7 +32,7 @@ Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int di
              .on_loss = [this](Qemu::Loss loss, const std::string& detail) { on_qemu_loss(loss, detail); }}),
       link_(loop, std::move(port.first), Link::Side::keeper,
             {.on_frame = [this](const Frame& frame) { on_frame(frame); },
-             .accept = []() -> std::shared_ptr<Stream> { violation("the agent opened a stream"); },
+             .accept = handlers_.accept,
              .on_end = [this](const std::exception* cause) { on_link_end(cause); }}),
       timer_(loop),
       lease_(rules_),

@@ -15,6 +15,8 @@ class Guest {
   struct Handlers {
     Callback on_contact;
     std::function<void(const Usage&)> on_heartbeat;
+    // Makes our end of a stream that the agent opens.
+    std::function<std::shared_ptr<Stream>(std::string_view request)> accept;
     // The VM is of no more use. Call `destroy`.
     std::function<void(const Ending&)> on_loss;
   };

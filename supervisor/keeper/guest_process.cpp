@@ -72,6 +72,8 @@ void GuestProcess::on_frame(const Frame& frame) {
     handlers_.on_output ? handlers_.on_output(frame) : consumed(frame.payload.size());
   } else if (frame.type == FrameType::started && !reported_ && !std::exchange(started_, true)) {
     tell(handlers_.on_started);
+  } else if (frame.type == FrameType::end) {
+    tell(handlers_.on_stdout_end);
   } else if (frame.type == FrameType::result && !reported_) {
     auto result = decode<CommandResult>(frame.payload);
     if (result.reason == CommandEnd::exited && !result.exit_code) violation("an exit without a code");

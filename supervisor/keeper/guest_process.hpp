@@ -13,6 +13,7 @@ class GuestProcess : public Stream {
     // The owner calls `consumed` as it passes the data on. Without this handler, output is dropped.
     std::function<void(const Frame&)> on_output;
     Callback on_started;
+    Callback on_stdout_end;
     // All queued input has been sent.
     Callback on_input_sent;
     // The process has been told to stop.

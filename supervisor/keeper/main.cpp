@@ -34,7 +34,8 @@ void keep(const Orders& orders, HardDeadline& deadline, const Fd& directory) {
                     deadline,
                     directory.get(),
                     open_machine_files(orders.boot),
-                    open_if_present(keeper_file::source, O_RDONLY, directory.get())};
+                    open_if_present(keeper_file::source, O_RDONLY, directory.get()),
+                    read_ca_certificates(orders.config.network)};
   give_up_privileges(orders.user);
   add_own_files(premises.files, orders.boot, directory.get());
   orders.purpose == Purpose::sandbox ? serve_sandbox(premises) : boot_clean(premises);

@@ -87,6 +87,7 @@ enum class Operation : std::uint8_t {
   watch,
   // Starts `command`, unless one has that name already. `open` says that it is accepted; then as `attach`. A job gets
   // only the `result`, once it runs. A tool has no name: it takes `data` and `end`, and dies with the connection.
+  // So does a tunnel, which has a name and takes `input` by it.
   start,
   // `open`, the output from `offset` as `data` and `error_data`, and a `result` with the CommandRecord.
   attach,
@@ -102,13 +103,11 @@ enum class Operation : std::uint8_t {
   extend,
   add_secrets,
   set_network,
-  // Connects to `port` on the guest's loopback. `open` says that it has; then `data` and `end` go both ways.
-  connect,
 };
 inline std::span<const std::string_view> names_of(Operation /*tag*/) {
   static constexpr auto names =
       std::to_array<std::string_view>({"watch", "start", "attach", "input", "control", "receipt", "stop", "wind_down",
-                                       "extend", "add_secrets", "set_network", "connect"});
+                                       "extend", "add_secrets", "set_network"});
   return names;
 }
 
@@ -127,7 +126,6 @@ struct KeeperRequest {
   std::optional<Duration> longest_run;
   std::optional<std::vector<Variable>> secrets;
   std::optional<NetworkPolicy> network;
-  std::optional<std::uint16_t> port;
   int version = keeper_protocol_version;
 
   void fields(auto& field) {
@@ -145,7 +143,6 @@ struct KeeperRequest {
     field("longest_run", longest_run);
     field("secrets", secrets);
     field("network", network);
-    field("port", port);
     field("version", version);
   }
 };

@@ -15,8 +15,12 @@ namespace {
 constexpr auto closing_time = 1s;
 
 // A later variable outranks an earlier one of the same name.
-std::vector<Variable> plain_variables(const SandboxSpec& spec) {
+std::vector<Variable> plain_variables(const SandboxSpec& spec, bool has_own_certificates) {
   std::vector<Variable> variables;
+  // These tools would otherwise trust only the certificates that they bring.
+  for (const char* name : {"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    if (has_own_certificates) variables.push_back({name, ca_bundle_path});
+  }
   for (const auto& [name, value] : spec.env) variables.push_back({name, value});
   for (const auto& [name, value] : spec.runner_env) variables.push_back({name, value, {runner_user}});
   for (const auto& [name, value] : spec.agent_env) variables.push_back({name, value, {agent_user}});
@@ -30,10 +34,11 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
       orders_(premises.orders),
       handlers_(std::move(handlers)),
       status_{.progress = orders_.progress},
-      variables_(plain_variables(orders_.spec)),
+      variables_(plain_variables(orders_.spec, !premises.ca_certificates.empty())),
       redactor_(values_to_hide(orders_.spec, orders_.secret_values)),
       log_(premises.loop, open_file(keeper_file::log, O_WRONLY | O_CREAT | O_TRUNC, 0600, premises.directory),
            orders_.config.log, handlers_.on_activity),
+      egress_(premises.loop, orders_.config.network, orders_.spec.network, premises.directory, redactor_),
       guest_(premises.loop, orders_, std::exchange(premises.files, {}), premises.directory, redactor_,
              {.on_contact = [this] { on_contact(); },
               .on_heartbeat =
@@ -41,13 +46,15 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
                     usage_ = usage;
                     handlers_.on_activity();
                   },
+              .accept = [this](std::string_view request) { return egress_.accept(request); },
               .on_loss = [this](const Ending& ending) { end_at_once(ending); }}),
-      commands_(guest_, redactor_, log_, ending_,
+      commands_({guest_, redactor_, log_, egress_, ending_},
                 [this] {
                   if (ending_) winding_up_.schedule();
                 }),
       director_(orders_.spec, {.guest = guest_,
                                .commands = commands_,
+                               .egress = egress_,
                                .records = status_.progress.steps,
                                .reason_to_stop = [this] { return reason_to_start_no_step(); },
                                .on_change = [this] { publish(); },
@@ -68,6 +75,8 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
 }
 
 void Sandbox::on_contact() {
+  if (!premises_.ca_certificates.empty()) guest_.configure({.ca_certificates = premises_.ca_certificates});
+  if (orders_.spec.setup.empty()) egress_.end_setup();
   send_secrets();
   if (!premises_.source) {
     on_ready();
@@ -134,6 +143,14 @@ void Sandbox::add_secrets(const std::vector<Variable>& secrets) {
     variables_.push_back(secret);
   }
   send_secrets();
+}
+
+void Sandbox::set_network(const NetworkPolicy& policy) {
+  expect_running();
+  egress_.set_policy(policy);
+  status_.progress.network = policy;
+  for (auto& entry : status_.progress.network.allow) entry = redactor_(entry);
+  publish();
 }
 
 void Sandbox::wind_down(const Ending& ending) {

@@ -15,6 +15,7 @@ struct Premises {
   int directory;
   MachineFiles files;
   Fd source;
+  std::string ca_certificates;
 };
 
 class Sandbox {
@@ -34,6 +35,7 @@ class Sandbox {
 
   void extend(Duration extension, std::optional<Duration> cap);
   void add_secrets(const std::vector<Variable>& secrets);
+  void set_network(const NetworkPolicy& policy);
   void wind_down(const Ending& ending);
   // Stops the commands, collects the bundle and destroys the VM. The first ending is the one that counts.
   void end(const Ending& ending);
@@ -59,6 +61,7 @@ class Sandbox {
   std::vector<std::string> declared_;
   Redactor redactor_;
   LiveLog log_;
+  Egress egress_;
   Guest guest_;
   std::optional<Ending> ending_;
   Commands commands_;

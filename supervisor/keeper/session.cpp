@@ -54,7 +54,7 @@ void Session::begin(KeeperRequest request) {
       status_due_ = activity_due_ = true;
       return;
     case Operation::start:
-      if (request.command.value().tool) input_offset_ = 0;
+      if (request.command.value().tool && !request.command->tunnel) input_offset_ = 0;
       awaits_start_ = request.job;
       follow(commands.start(request));
       if (!awaits_start_) read_output_from(request.offset.value_or(0));
@@ -83,8 +83,8 @@ void Session::begin(KeeperRequest request) {
       sandbox_.wind_down({request.reason.value(), Fault::limit, request.message.value()});
       break;
     case Operation::set_network:
-    case Operation::connect:
-      throw Error(Code::unavailable, "this keeper has no network");
+      sandbox_.set_network(request.network.value());
+      break;
     case Operation::extend:
       sandbox_.extend(request.extension.value(), request.longest_run);
       break;
@@ -158,6 +158,7 @@ void Session::send_about_command() {
     }
     command_->delivered_up_to(*output_offset_);
     if (*output_offset_ < output.end()) return;
+    if (command_->stdout_has_ended() && !std::exchange(told_stdout_end_, true)) connection_.send({FrameType::end});
   }
   const bool waits = awaits_end_ || input_offset_ || (awaits_start_ && !command_->has_started());
   if (command_->has_ended() || !waits) answer(FrameType::result, encode(command_->record()));

@@ -43,6 +43,7 @@ class Session final : private CommandObserver {
   bool awaits_end_ = false;
   bool status_due_ = false;
   bool activity_due_ = false;
+  bool told_stdout_end_ = false;
   bool answered_ = false;
   bool sandbox_ended_ = false;
   bool finished_ = false;

@@ -1,4 +1,15 @@
 supervisor_sources += files(
   'address.cpp',
+  'address_book.cpp',
+  'dns.cpp',
+  'egress.cpp',
+  'egress_log.cpp',
   'host_pattern.cpp',
+  'inspector.cpp',
+  'lookup.cpp',
+  'resolver.cpp',
+  'rules.cpp',
+  'tls_hello.cpp',
+  'tunnel.cpp',
+  'upstream.cpp',
 )

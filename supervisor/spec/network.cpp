@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/base/files.hpp"
 #include "common/base/text.hpp"
 #include "supervisor/net/host_pattern.hpp"
 
@@ -32,6 +33,21 @@ void check_hosts(const std::vector<std::string>& hosts, bool may_have_port, cons
   }
 }
 
+std::string certificates_in(const std::string& path) {
+  if (!path.starts_with('/')) throw Error(Code::invalid_argument, in_quotes(path) + " is not an absolute path");
+  const auto text = read_file(path, 1_MiB);
+  std::string pem;
+  bool inside = false;
+  for (const auto line : split(text, '\n')) {
+    const bool begins = line.find("-----BEGIN CERTIFICATE-----") != std::string_view::npos;
+    if (begins) pem += "\n-----BEGIN CERTIFICATE-----\n";
+    if (inside) pem.append(trim(line)).append("\n");
+    inside = begins || (inside && !line.starts_with("-----"));
+  }
+  if (pem.empty()) throw Error(Code::invalid_argument, path + " holds no certificate in PEM form");
+  return pem;
+}
+
 }  // namespace
 
 // An empty list allows nothing, and must never be mistaken for no list.
@@ -53,7 +69,20 @@ void check_network(const NetworkPolicy& policy, const std::string& pointer) {
   check_hosts(policy.allow, false, pointer + "/allow");
 }
 
+std::string read_ca_certificates(const NetworkConfig& config) {
+  std::string pem;
+  for (std::size_t i = 0; i < config.ca_certificates.size(); ++i) {
+    try {
+      pem += certificates_in(config.ca_certificates[i]);
+    } catch (const Error& error) {
+      throw Error(Code::invalid_argument, error.what(), fmt::format("/network/ca_certificates/{}", i));
+    }
+  }
+  return pem;
+}
+
 void check_network_config(const NetworkConfig& config) {
+  read_ca_certificates(config);
   check_hosts(config.internal_hosts, true, "/network/internal_hosts");
   check_hosts(config.model_hosts, false, "/network/model_hosts");
   for (const auto& text : config.source_address) {

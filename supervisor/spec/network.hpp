@@ -47,5 +47,7 @@ struct NetworkConfig {
 };
 
 void check_network_config(const NetworkConfig& config);
+// The certificates alone, without any key that shares their file.
+std::string read_ca_certificates(const NetworkConfig& config);
 
 }  // namespace sandglass

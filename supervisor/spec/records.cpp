@@ -62,6 +62,10 @@ int exit_code_of(const CommandResult& result) {
   return result.signal ? 128 + (*result.signal & 127) : result.exit_code.value_or(exit_sandglass_failed);
 }
 
+std::string describe(const CommandRecord& command) {
+  return describe(command.result.value()) + (command.denied ? "; " + *command.denied : "");
+}
+
 std::string describe(const CommandResult& result) {
   std::string text;
   if (result.reason == CommandEnd::exited) text = fmt::format("exited with code {}", result.exit_code.value_or(0));

@@ -61,7 +61,7 @@ struct CommandRecord {
   std::optional<Timestamp> ended_at;
   std::optional<CommandResult> result;
   std::uint64_t output_size = 0;
-  std::optional<std::string> denied;  // What the network policy refused while a step ran.
+  std::optional<std::string> denied;  // What the network policy refused while it ran, if it failed.
 
   void fields(auto& field) {
     field("name", name);
@@ -195,6 +195,8 @@ constexpr int exit_sandglass_failed = 125;
 int exit_code_of(const CommandResult& result);
 // Such as "exited with code 2".
 std::string describe(const CommandResult& result);
+// The same for one that has ended, with what the network denied it.
+std::string describe(const CommandRecord& command);
 // Marks a command that was running when its sandbox ended.
 void settle(CommandRecord& command, const Ending& ending, Timestamp now);
 Error sandbox_ended(const Progression& progress);

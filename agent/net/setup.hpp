@@ -1,0 +1,12 @@
+// The guest has no network card. Its default route leads to a dummy one, and rules (rules.hpp) do the rest.
+#pragma once
+
+#include <string>
+
+namespace sandglass {
+
+// Throws if any of it fails, and the guest then does not start.
+void set_up_network();
+void trust_certificates(const std::string& pem);
+
+}  // namespace sandglass
