@@ -38,6 +38,13 @@ constexpr auto code_rows = std::to_array<CodeRow>({
     {Code::disk_full, "DISK_FULL", 507},
     {Code::protocol_violation, "PROTOCOL_VIOLATION", 502},
     {Code::unavailable, "UNAVAILABLE", 503},
+    {Code::unauthenticated, "UNAUTHENTICATED", 401},
+    {Code::rate_limit_exceeded, "RATE_LIMIT_EXCEEDED", 429},
+    {Code::concurrent_limit, "CONCURRENT_LIMIT", 429},
+    {Code::quota_exceeded, "QUOTA_EXCEEDED", 429},
+    {Code::lost_run_unacknowledged, "LOST_RUN_UNACKNOWLEDGED", 409},
+    {Code::outputs_expired, "OUTPUTS_EXPIRED", 410},
+    {Code::object_store_failed, "OBJECT_STORE_FAILED", 502},
 });
 
 const CodeRow& row_of(Code code) { return *std::ranges::find(code_rows, code, &CodeRow::code); }

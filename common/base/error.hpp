@@ -32,6 +32,13 @@ enum class Code : std::uint8_t {
   disk_full,
   protocol_violation,
   unavailable,
+  unauthenticated,
+  rate_limit_exceeded,
+  concurrent_limit,
+  quota_exceeded,
+  lost_run_unacknowledged,
+  outputs_expired,
+  object_store_failed,
 };
 
 // The code as the API spells it, such as NOT_FOUND. An unknown name, from a newer peer, reads as `internal`.

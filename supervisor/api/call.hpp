@@ -11,11 +11,12 @@ namespace sandglass {
 struct Call {
   Exchange& exchange;
   Sandboxes& sandboxes;
+  Principal principal;
   const std::function<void()>& shut_down;
 
   Caller caller() const { return {exchange.socket()}; }
-  // The one that the path names.
-  std::shared_ptr<LiveSandbox> sandbox() const { return sandboxes.find(exchange.parameter("id")); }
+  // The one that the path names. Another's is as absent as one that never was.
+  std::shared_ptr<LiveSandbox> sandbox() const { return sandboxes.find(principal.scope(), exchange.parameter("id")); }
   bool accepts(std::string_view type) const { return exchange.header("Accept").find(type) != std::string::npos; }
 
   // JSON, or MessagePack if it says so.

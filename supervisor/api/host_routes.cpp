@@ -36,9 +36,9 @@ void shut_down(const Call& call) {
 std::vector<Endpoint> host_endpoints() {
   return {
       {"GET", "/v1/images", list_images},
-      {"POST", "/v1/images", build_image},
-      {"GET", "/v1/supervisor", status},
-      {"DELETE", "/v1/supervisor", shut_down},
+      {"POST", "/v1/images", build_image, {}, Access::operator_only},
+      {"GET", "/v1/supervisor", status, {}, Access::operator_only},
+      {"DELETE", "/v1/supervisor", shut_down, {}, Access::operator_only},
   };
 }
 

@@ -30,7 +30,7 @@ std::vector<Route> api_routes(Sandboxes& sandboxes, const std::function<void()>&
   for (const auto& endpoint : all_endpoints()) {
     routes.push_back({endpoint.method, endpoint.pattern, [endpoint, &sandboxes, &shut_down](Exchange& exchange) {
                         refuse_unknown_query(exchange, endpoint.query);
-                        endpoint.handler({exchange, sandboxes, shut_down});
+                        endpoint.handler({exchange, sandboxes, {}, shut_down});
                       }});
   }
   return routes;

@@ -11,12 +11,21 @@ namespace sandglass {
 struct Call;
 class Sandboxes;
 
+enum class Access : std::uint8_t {
+  any_key,
+  account_key,    // Not a project's.
+  operator_only,  // No key will do.
+};
+
+// Every request is authenticated and counted before its handler runs. The method and the pattern decide its rate
+// bucket (policy/rates.hpp), and Call::sandbox finds only what the caller may reach.
 struct Endpoint {
   const char* method;
   const char* pattern;
   void (*handler)(const Call&);
   // Any other name in the query is refused.
   std::vector<std::string_view> query;
+  Access access = Access::any_key;
 };
 
 std::vector<Endpoint> sandbox_endpoints();

@@ -105,7 +105,7 @@ std::shared_ptr<LiveSandbox> Sandboxes::create(CreateRequest request) {
   const auto request_digest = request.request_id ? std::optional(sha256_of(*request.request_id)) : std::nullopt;
   const std::scoped_lock one_at_a_time(creating_);
   if (const auto earlier = request_digest ? store_.find_by_request(*request_digest) : std::nullopt)
-    return find(earlier->id);
+    return find({}, earlier->id);
   make_directories(directory_of(record.id));
   store_.add_run(record, kept, request_digest);
   {
@@ -151,10 +151,10 @@ std::shared_ptr<LiveSandbox> Sandboxes::find_live(const std::string& id) {
   return live == live_.end() ? nullptr : live->second;
 }
 
-std::shared_ptr<LiveSandbox> Sandboxes::find(const std::string& id) {
-  if (auto live = find_live(id)) return live;
+std::shared_ptr<LiveSandbox> Sandboxes::find(const Scope& scope, const std::string& id) {
+  if (auto live = find_live(id); live && scope.covers(live->record())) return live;
   auto record = store_.find(id);
-  if (!record)
+  if (!record || !scope.covers(*record))
     throw Error(Code::not_found, fmt::format("there is no sandbox {}; `sandglass ls --all` lists them", in_quotes(id)));
   // One that is stored but not live has ended, unless it is being created just now.
   if (auto live = record->ended() ? nullptr : find_live(id)) return live;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/service/minder.hpp"
+#include "supervisor/spec/principal.hpp"
 
 namespace sandglass {
 
@@ -13,7 +14,7 @@ class Sandboxes {
   // Returns at once, with a sandbox that is queued.
   std::shared_ptr<LiveSandbox> create(CreateRequest request);
   // Also one that has ended. Throws if there is none.
-  std::shared_ptr<LiveSandbox> find(const std::string& id);
+  std::shared_ptr<LiveSandbox> find(const Scope& scope, const std::string& id);
   std::vector<SandboxRecord> list(const SandboxQuery& query);
   bool any_live();
 

@@ -153,8 +153,57 @@ struct Activity {
   }
 };
 
+// A larger class than the run would have had.
+struct Advice {
+  std::string size_class;
+  std::string reason;
+  bool applied = false;
+
+  void fields(auto& field) {
+    field("class", size_class);
+    field("reason", reason);
+    field("applied", applied);
+  }
+};
+
+struct Metered {
+  Duration time{};
+  double cost = 0;
+
+  void fields(auto& field) {
+    field("seconds", time);
+    field("cost", cost);
+  }
+};
+
+struct Loss {
+  std::vector<std::string> doubts;  // Why it may have changed something outside its VM.
+  std::optional<std::string> acknowledged_by;
+
+  void fields(auto& field) {
+    field("doubts", doubts);
+    field("acknowledged_by", acknowledged_by);
+  }
+};
+
+// A file in the operator's object store.
+struct PushedFile {
+  std::string path;
+  std::string url;
+  ByteSize size;
+  std::string sha256;
+
+  void fields(auto& field) {
+    field("path", path);
+    field("url", url);
+    field("size", size);
+    field("sha256", sha256);
+  }
+};
+
 struct SandboxRecord {
   std::string id;
+  std::string account = local_account;
   std::string project;
   StringMap labels;
   std::string image;
@@ -168,11 +217,26 @@ struct SandboxRecord {
   std::uint32_t attempts = 0;
   Progression progress;
   Activity activity;
+  std::uint32_t setup_steps = 0;  // How many of the steps, from the first, are set-up.
+  std::string location;
+  std::optional<std::string> waiting;   // Why it is still queued.
+  std::optional<Timestamp> started_at;  // When it first left the queue.
+  std::optional<std::string> batch;
+  std::optional<std::string> retry_of;
+  std::optional<double> price;  // An hour.
+  bool free = false;            // It fills in for a run that the platform lost.
+  std::optional<Metered> metered;
+  std::optional<Advice> advice;
+  std::vector<std::string> warnings;
+  std::optional<Loss> loss;
+  std::vector<PushedFile> pushed;
+  bool outputs_expired = false;
 
   bool ended() const { return progress.state == SandboxState::ended; }
 
   void fields(auto& field) {
     field("id", id);
+    field("account", account);
     field("project", project);
     field("labels", labels);
     field("image", image);
@@ -186,6 +250,20 @@ struct SandboxRecord {
     field("attempts", attempts);
     progress.fields(field);
     activity.fields(field);
+    field("setup_steps", setup_steps);
+    field("location", location);
+    field("waiting", waiting);
+    field("started_at", started_at);
+    field("batch", batch);
+    field("retry_of", retry_of);
+    field("price", price);
+    field("free", free);
+    field("metered", metered);
+    field("advice", advice);
+    field("warnings", warnings);
+    field("loss", loss);
+    field("pushed", pushed);
+    field("outputs_expired", outputs_expired);
   }
 };
 

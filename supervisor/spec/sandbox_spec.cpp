@@ -199,6 +199,14 @@ std::string relative_pattern(const std::string& pattern) {
   return pattern;
 }
 
+std::vector<const StringMap*> environments_of(const SandboxSpec& spec) {
+  std::vector all{&spec.env, &spec.runner_env, &spec.agent_env};
+  for (const auto* steps : {&spec.setup, &spec.steps}) {
+    for (const auto& step : *steps) all.push_back(&step.env);
+  }
+  return all;
+}
+
 std::vector<std::string> secret_like_values(const StringMap& env) {
   std::vector<std::string> values;
   for (const auto& [name, value] : env) {
@@ -217,11 +225,7 @@ std::vector<std::string> secret_like_values(const StringMap& env) {
 std::vector<std::string> values_to_hide(const SandboxSpec& spec, const StringMap& secret_values) {
   std::vector<std::string> values;
   for (const auto& [name, value] : secret_values) values.push_back(value);
-  const auto add = [&](const StringMap& env) {
-    std::ranges::move(secret_like_values(env), std::back_inserter(values));
-  };
-  for (const auto* env : {&spec.env, &spec.runner_env, &spec.agent_env}) add(*env);
-  for (const auto& step : all_steps(spec)) add(step.env);
+  for (const auto* env : environments_of(spec)) std::ranges::move(secret_like_values(*env), std::back_inserter(values));
   return values;
 }
 

@@ -24,11 +24,13 @@ struct Size {
 struct SizeRequest {
   std::optional<std::string> name;
   Size custom;
+  std::uint32_t gpus = 0;
 
   void read(const Reader& reader);
   void fields(auto& field) {
     field("name", name);
     custom.fields(field);
+    field("gpus", gpus);
   }
 };
 
@@ -83,6 +85,8 @@ struct SandboxSpec {
   std::string project = "default";
   std::string image = "base";
   std::optional<SizeRequest> size;
+  std::string arch = "auto";
+  std::string location = "auto";
   std::optional<Duration> timeout;
   Source source;
   StringMap env;
@@ -102,6 +106,8 @@ struct SandboxSpec {
     field("project", project);
     field("image", image);
     field("class", size);
+    field("arch", arch);
+    field("location", location);
     field("timeout", timeout);
     field("source", source);
     field("env", env);
@@ -119,14 +125,26 @@ struct SandboxSpec {
 struct CreateRequest {
   SandboxSpec spec;
   StringMap secret_values;
-  std::optional<std::string> request_id;  // Sending it again gives the same sandbox.
-  bool attached = false;                  // The sandbox ends if no client holds its log for a lease.
+  std::optional<std::string> request_id;     // Sending it again gives the same sandbox.
+  bool attached = false;                     // The sandbox ends if no client holds its log for a lease.
+  std::vector<std::string> project_secrets;  // Granted from the operator's secret_command.
+  bool queue = true;                         // Without it, a sandbox that would have to wait is refused.
+  bool check = false;                        // Only the set-up runs.
+  bool confirm = false;                      // A person wants this run although the project has a lost one.
+  std::optional<std::string> retry_of;
+  bool remaining = false;  // Only the steps that `retry_of` did not start.
 
   void fields(auto& field) {
     spec.fields(field);
     field("secret_values", secret_values);
     field("request_id", request_id);
     field("attached", attached);
+    field("project_secrets", project_secrets);
+    field("queue", queue);
+    field("check", check);
+    field("confirm", confirm);
+    field("retry_of", retry_of);
+    field("remaining", remaining);
   }
 };
 
@@ -145,6 +163,8 @@ bool is_root(const std::string& user);
 // A bundle pattern, relative to the workspace.
 std::string relative_pattern(const std::string& pattern);
 
+// Those of the sandbox, of its users and of its steps.
+std::vector<const StringMap*> environments_of(const SandboxSpec& spec);
 // The values of variables named like secrets, which logs hide though nobody declared them.
 std::vector<std::string> secret_like_values(const StringMap& env);
 // Every value that the sandbox's records and logs must hide.

@@ -16,10 +16,10 @@ class YamlFile {
   YamlFile(std::string name, const std::string& content);
   static YamlFile load(const std::string& path, ByteSize limit = 256_KiB);
 
+  // What the file leaves out stays as it is in `value`.
   template <typename T>
-  T as() const {
+  T as(T value = {}) const {
     try {
-      T value{};
       Reader(*root_, Unknown::refuse).get(value);
       return value;
     } catch (const Error& error) {

@@ -3,6 +3,7 @@ unit_sources = files(
   'units_test.cpp',
 )
 
+subdir('api')
 subdir('cli')
 subdir('http')
 subdir('image')

@@ -1,0 +1,429 @@
+openapi: 3.0.3
+info:
+  title: Sandglass
+  version: 0.1.0
+  description: >
+    See api.md for keys, rates, errors and streams. `x-access` marks the routes that need an account's key
+    (account_key) or the home's socket (operator_only). An unknown key in a body or a query is refused.
+security:
+  - key: []
+paths:
+  /v1/sandboxes:
+    post:
+      summary: Make a sandbox, or a run if it has steps
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/CreateRequest"}}}
+      responses:
+        "201": {$ref: "#/components/responses/Sandbox"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      summary: List sandboxes, newest first
+      parameters:
+        - {name: all, in: query, description: Also those that have ended, schema: {type: boolean}}
+        - {name: before, in: query, description: The last id of the page before, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Sandboxes"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}:
+    parameters: &id
+      - $ref: "#/components/parameters/id"
+    get:
+      summary: Describe a sandbox
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      responses: &sandbox
+        "200": {$ref: "#/components/responses/Sandbox"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: End a sandbox in any state; its record, logs and bundle stay
+      responses: *sandbox
+  /v1/sandboxes/{id}/source:
+    parameters: *id
+    put:
+      summary: Upload the source that the sandbox waits for
+      requestBody: &tar_body
+        content: {application/x-tar: {}}
+      responses: *sandbox
+  /v1/sandboxes/{id}/extend:
+    parameters: *id
+    post:
+      summary: Move the time limit
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [by], properties: {by: {$ref: "#/components/schemas/Duration"}}}
+      responses: *sandbox
+  /v1/sandboxes/{id}/secrets:
+    parameters: *id
+    post:
+      summary: Give later commands more secrets
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [secrets]
+              properties:
+                secrets:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name: {type: string}
+                      value: {type: string}
+                      users: {$ref: "#/components/schemas/Texts"}
+      responses: *sandbox
+
+  /v1/sandboxes/{id}/commands:
+    parameters: *id
+    post:
+      summary: Run a command; the header Sandglass-Command has its name
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/ExecRequest"}}}
+      responses: &output
+        "200":
+          description: The command with its output, or frames as they come if Accept asks for them
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Command"}}
+            application/vnd.sandglass.frames: {}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/commands/{name}:
+    parameters: &id_and_name
+      - $ref: "#/components/parameters/id"
+      - {name: name, in: path, required: true, schema: {type: string}}
+    get:
+      summary: A command's receipt, also after the sandbox has ended
+      parameters:
+        - {name: wait, in: query, description: Not before the command has ended, schema: {type: boolean}}
+      responses: &command
+        "200":
+          description: The command
+          content: {application/json: {schema: {$ref: "#/components/schemas/Command"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Cancel a command
+      responses: *command
+  /v1/sandboxes/{id}/commands/{name}/output:
+    parameters: *id_and_name
+    get:
+      summary: Follow a command's output
+      parameters:
+        - $ref: "#/components/parameters/offset"
+      responses: *output
+  /v1/sandboxes/{id}/commands/{name}/stdin:
+    parameters: *id_and_name
+    post:
+      summary: Write to a command's standard input
+      parameters:
+        - $ref: "#/components/parameters/offset"
+        - {name: eof, in: query, description: Close the input afterwards, schema: {type: boolean}}
+      requestBody: &bytes_body
+        content: {application/octet-stream: {}}
+      responses: *command
+  /v1/sandboxes/{id}/commands/{name}/signal:
+    parameters: *id_and_name
+    post:
+      summary: Signal a command's process group
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [signal], properties: {signal: {type: string, example: TERM}}}
+      responses: *command
+  /v1/sandboxes/{id}/commands/{name}/resize:
+    parameters: *id_and_name
+    post:
+      summary: Resize a command's terminal
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Terminal"}}}
+      responses: *command
+
+  /v1/sandboxes/{id}/files:
+    parameters: *id
+    get:
+      summary: Read a file
+      parameters:
+        - &path {name: path, in: query, required: true, description: In the guest, schema: {type: string}}
+        - &user {name: user, in: query, schema: {type: string, default: agent}}
+        - $ref: "#/components/parameters/offset"
+        - {name: length, in: query, schema: {type: integer}}
+      responses:
+        "200": {description: The exact bytes, content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Replace a file
+      parameters: [*path, *user, &mode {name: mode, in: query, description: In octal, schema: {type: string}}]
+      requestBody: *bytes_body
+      responses: &done
+        "200": {description: Done}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove a file or folder
+      parameters: [*path, *user, &recursive {name: recursive, in: query, schema: {type: boolean}}]
+      responses: *done
+  /v1/sandboxes/{id}/files/stat:
+    parameters: *id
+    get:
+      summary: Describe a file
+      parameters: [*path, *user, {name: follow, in: query, description: Follow a link, schema: {type: boolean}}]
+      responses: &object
+        "200": {description: A JSON document, content: {application/json: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/files/list:
+    parameters: *id
+    get:
+      summary: List a folder
+      parameters: [*path, *user, *recursive]
+      responses: &lines
+        "200": {description: A JSON object a line, content: {application/x-ndjson: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/files/watch:
+    parameters: *id
+    get:
+      summary: Follow changes to a file or folder
+      parameters: [*path, *user, *recursive]
+      responses: *lines
+  /v1/sandboxes/{id}/files/move:
+    parameters: *id
+    post:
+      summary: Move a file or folder
+      parameters: [*path, *user, {name: to, in: query, required: true, schema: {type: string}}]
+      responses: *done
+  /v1/sandboxes/{id}/files/mkdir:
+    parameters: *id
+    post:
+      summary: Make a folder with its parents
+      parameters: [*path, *user, *mode]
+      responses: *done
+  /v1/sandboxes/{id}/archive:
+    parameters: *id
+    get:
+      summary: Pack a folder
+      parameters: [*path, *user]
+      responses: &tar
+        "200": {description: A tar archive, content: {application/x-tar: {}}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Unpack into a folder
+      parameters: [*path, *user]
+      requestBody: *tar_body
+      responses: *done
+
+  /v1/sandboxes/{id}/logs:
+    parameters: *id
+    get:
+      summary: Read or follow the masked log
+      parameters:
+        - {name: step, in: query, description: Only this step or command, schema: {type: string}}
+        - {name: tail, in: query, description: Only this many last lines, schema: {type: integer}}
+        - {name: since, in: query, schema: {type: string, format: date-time}}
+        - $ref: "#/components/parameters/offset"
+        - {name: follow, in: query, description: Go on until the end, schema: {type: boolean}}
+        - {name: until, in: query, description: Go on until this state, schema: {$ref: "#/components/schemas/State"}}
+        - {name: hold, in: query, description: Keep an attached sandbox alive meanwhile, schema: {type: boolean}}
+      responses: &events
+        "200":
+          description: Events, in the form that Accept asks for
+          content: {application/x-ndjson: {}, text/plain: {}, application/vnd.sandglass.frames: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/console:
+    parameters: *id
+    get:
+      summary: The masked console of every attempt
+      responses: *events
+  /v1/sandboxes/{id}/bundle:
+    parameters: *id
+    get:
+      summary: The bundle, with its manifest first
+      responses: *tar
+  /v1/sandboxes/{id}/bundle/manifest:
+    parameters: *id
+    get:
+      summary: What the bundle has and what it leaves out
+      responses: *object
+
+  /v1/images:
+    get:
+      summary: List images
+      responses: *object
+    post:
+      summary: Build an image; the last line has the image or the error
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [recipe], properties: {recipe: {type: string}}}
+      responses: *lines
+  /v1/supervisor:
+    get:
+      summary: The supervisor's version and pid
+      x-access: operator_only
+      responses: *object
+    delete:
+      summary: Stop the supervisor; sandboxes keep running
+      x-access: operator_only
+      responses: *done
+
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    wait: {name: wait, in: query, description: Not before this state, schema: {$ref: "#/components/schemas/State"}}
+    limit: {name: limit, in: query, schema: {type: integer, default: 100, maximum: 1000}}
+    offset: {name: offset, in: query, description: Where to start, schema: {type: integer}}
+  responses:
+    Sandbox:
+      description: The sandbox
+      content: {application/json: {schema: {$ref: "#/components/schemas/Sandbox"}}}
+    Sandboxes:
+      description: The sandboxes
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Sandbox"}}}}
+    Error:
+      description: What is wrong
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    Duration: {description: Seconds or a text such as 5m, oneOf: [{type: number}, {type: string}]}
+    Bytes: {description: Bytes or a text such as 4GB, oneOf: [{type: integer}, {type: string}]}
+    Time: {type: string, format: date-time}
+    Texts: {type: array, items: {type: string}}
+    Pairs: {type: object, additionalProperties: {type: string}}
+    State: {type: string, enum: [queued, booting, running, ended]}
+    Terminal: {type: object, properties: {rows: {type: integer}, columns: {type: integer}}}
+    Size:
+      type: object
+      properties:
+        cores: {type: integer}
+        memory: {$ref: "#/components/schemas/Bytes"}
+        disk: {$ref: "#/components/schemas/Bytes"}
+    Network:
+      oneOf:
+        - {type: string, enum: [default, none]}
+        - {type: object, properties: {mode: {type: string}, allow: {$ref: "#/components/schemas/Texts"}}}
+    Error:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string}
+        message: {type: string}
+        subject: {type: string, description: The JSON pointer of a bad field or the path of a file}
+        errno: {type: string}
+    Steps:
+      type: array
+      items:
+        oneOf:
+          - {type: string}
+          - type: object
+            properties:
+              name: {type: string}
+              run: {type: string}
+              argv: {$ref: "#/components/schemas/Texts"}
+              user: {type: string}
+              timeout: {$ref: "#/components/schemas/Duration"}
+              env: {$ref: "#/components/schemas/Pairs"}
+              network: {$ref: "#/components/schemas/Network"}
+              continue_on_error: {type: boolean}
+    CreateRequest:
+      type: object
+      properties:
+        project: {type: string, default: default}
+        image: {type: string, default: base}
+        class: {oneOf: [{type: string}, {$ref: "#/components/schemas/Size"}]}
+        timeout: {$ref: "#/components/schemas/Duration"}
+        source: {type: object, properties: {upload: {type: boolean}}}
+        env: {$ref: "#/components/schemas/Pairs"}
+        runner_env: {$ref: "#/components/schemas/Pairs"}
+        agent_env: {$ref: "#/components/schemas/Pairs"}
+        secrets: {type: array, items: {description: A name or an object with name and users}}
+        secret_values: {$ref: "#/components/schemas/Pairs"}
+        network: {$ref: "#/components/schemas/Network"}
+        setup: {$ref: "#/components/schemas/Steps"}
+        steps: {$ref: "#/components/schemas/Steps"}
+        bundle: {$ref: "#/components/schemas/Texts"}
+        labels: {$ref: "#/components/schemas/Pairs"}
+        request_id: {type: string, description: Sending it again gives the same sandbox}
+        attached: {type: boolean, description: It ends if no client holds its log}
+    ExecRequest:
+      type: object
+      properties:
+        argv: {$ref: "#/components/schemas/Texts"}
+        script: {type: string}
+        user: {type: string, default: agent}
+        cwd: {type: string}
+        env: {$ref: "#/components/schemas/Pairs"}
+        timeout: {$ref: "#/components/schemas/Duration"}
+        default_timeout: {$ref: "#/components/schemas/Duration"}
+        terminal: {$ref: "#/components/schemas/Terminal"}
+        stdin: {type: boolean}
+        merge: {type: boolean}
+        raw: {type: boolean}
+        name: {type: string}
+        request_id: {type: string, description: Sending it again does not run the command again}
+        detach: {type: boolean}
+        offset: {type: integer}
+    Command:
+      type: object
+      properties:
+        name: {type: string}
+        command: {type: string}
+        user: {type: string}
+        step: {type: boolean}
+        state: {type: string, enum: [pending, running, ended, skipped]}
+        started_at: {$ref: "#/components/schemas/Time"}
+        ended_at: {$ref: "#/components/schemas/Time"}
+        result:
+          type: object
+          properties:
+            reason: {type: string, enum: [exited, signalled, timeout, out_of_memory, cancelled, not_started, lost]}
+            exit_code: {type: integer}
+            signal: {type: integer}
+            error: {$ref: "#/components/schemas/Error"}
+            wall_time: {type: number}
+            cpu_time: {type: number}
+            peak_memory: {type: integer}
+            out_of_memory: {type: boolean}
+            disk_full: {type: boolean}
+            output_open: {type: boolean}
+            masked: {type: integer}
+        output_size: {type: integer}
+        stdout: {type: string, description: Named stdout_base64 if it is not UTF-8}
+        stderr: {type: string, description: Named stderr_base64 if it is not UTF-8}
+        truncated: {type: boolean}
+    Sandbox:
+      type: object
+      properties:
+        id: {type: string}
+        account: {type: string}
+        project: {type: string}
+        labels: {$ref: "#/components/schemas/Pairs"}
+        image: {type: string}
+        image_digest: {type: string}
+        class: {type: string}
+        size: {$ref: "#/components/schemas/Size"}
+        architecture: {type: string}
+        accelerator: {type: string, enum: [kvm, emulation]}
+        attached: {type: boolean}
+        attempts: {type: integer}
+        state: {$ref: "#/components/schemas/State"}
+        reason:
+          type: string
+          enum: [succeeded, failed, released, time_limit, out_of_budget, cancelled, boot_failed, lease_lost, vm_lost,
+                 host_fault]
+        fault: {type: string, enum: [none, workload, limit, platform]}
+        message: {type: string}
+        exit_code: {type: integer}
+        time_limit: {type: number}
+        created_at: {$ref: "#/components/schemas/Time"}
+        ready_at: {$ref: "#/components/schemas/Time"}
+        ends_at: {$ref: "#/components/schemas/Time"}
+        deadline_at: {$ref: "#/components/schemas/Time"}
+        ended_at: {$ref: "#/components/schemas/Time"}
+        keeper_pid: {type: integer, description: For the operator}
+        qemu_pid: {type: integer, description: For the operator}
+        network: {$ref: "#/components/schemas/Network"}
+        steps: {type: array, items: {$ref: "#/components/schemas/Command"}}
+        bundle: {type: object}
+        usage: {type: object}
+        current_command: {type: string}

@@ -1,0 +1,1 @@
+unit_sources += files('openapi_test.cpp')
