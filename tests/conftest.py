@@ -72,3 +72,9 @@ def sandglass(make_sandglass, tmp_path):
 def box(sandglass):
     """A running sandbox of the test image, in which $S is the declared secret SECRET."""
     return sandglass.create("--image", "test", "--secret", "S")
+
+
+@pytest.fixture
+def tiny_box(sandglass):
+    """The same with little memory and disk, for tests that use them up."""
+    return sandglass.create("--image", "test", "--class", "tiny", "--secret", "S")

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import socket
+import struct
 import subprocess
 import time
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ from urllib.parse import urlencode
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SECRET = "made-up+Zq7xK2mVw9/Lp4Rt8=Yb3Nc"
+# Each size costs the boot of a template, so tests keep to this one and `small`.
+TINY = {"cores": 2, "memory": "512MB", "disk": "2GB"}
+FRAMES = {"Accept": "application/vnd.sandglass.frames"}
+OPEN, STDOUT, STDERR, RESULT, FAILURE = 16, 17, 18, 23, 24
 
 
 def eventually(condition, seconds=60, what=None):
@@ -22,6 +27,24 @@ def eventually(condition, seconds=60, what=None):
         assert time.monotonic() < deadline, f"still not so after {seconds}s: {what or condition}"
         time.sleep(0.02)
     return value
+
+
+def with_units(limits):
+    """A size in config.yaml needs a unit."""
+    return {name: value if name == "files" else f"{value}B" for name, value in limits.items()}
+
+
+def gate(name):
+    """A line of shell that waits for `Box.open_gate`."""
+    return f"until [ -e /tmp/{name} ]; do sleep .05; done"
+
+
+def frames(response):
+    """The type and payload of each frame of a streamed reply."""
+    assert response.status == 200, response.read()
+    while header := response.read(8):
+        word, _ = struct.unpack("<II", header)
+        yield word >> 24, response.read(word & 0xffffff)
 
 
 @dataclass
@@ -64,13 +87,13 @@ class UnixConnection(http.client.HTTPConnection):
         finally:
             os.close(folder)
 
-    def send_request(self, method, path, body=None, headers=None, **query):
+    def send_request(self, method, path, /, body=None, headers=None, **query):
         """Gives the response unread. A dict or list is sent as JSON."""
         body = json.dumps(body).encode() if isinstance(body, (dict, list)) else body
         self.request(method, path + ("?" + urlencode(query) if query else ""), body, headers or {})
         return self.getresponse()
 
-    def call(self, method, path, body=None, headers=None, **query):
+    def call(self, method, path, /, body=None, headers=None, **query):
         response = self.send_request(method, path, body, headers, **query)
         return Reply(response.status, response.headers, response.read())
 
@@ -78,6 +101,7 @@ class UnixConnection(http.client.HTTPConnection):
 class Sandglass:
     def __init__(self, home, images):
         self.home = home
+        self.project = home.with_name(home.name + "-project")
         self.images = images
         self.program = BUILD / "sandglass"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("SANDGLASS_")}
@@ -88,7 +112,8 @@ class Sandglass:
 
     def configure(self, **settings):
         """Writes config.yaml, which is read whenever a sandbox is created."""
-        (self.home / "config.yaml").write_text(json.dumps({"default_class": "small", **settings}))
+        settings = {"default_class": "small", "classes": {"tiny": TINY}, **settings}
+        (self.home / "config.yaml").write_text(json.dumps(settings))
 
     def __call__(self, *words, code=0, input=b"", env=None, cwd=None, timeout=300):
         """Runs the CLI and checks its exit code, unless that is None."""
@@ -107,6 +132,18 @@ class Sandglass:
     def create(self, *options, **keywords):
         return Box(self, self("create", *options, **keywords).text.strip())
 
+    def run_file(self, **spec):
+        """Writes a run file in `project`, the folder that `source="."` copies in."""
+        self.project.mkdir(exist_ok=True)
+        (self.project / "run.yaml").write_text(json.dumps({"image": "test", **spec}))
+        return self.project / "run.yaml"
+
+    def run(self, *options, code=0, env=None, **spec):
+        return self("run", self.run_file(**spec), *options, code=code, env=env)
+
+    def run_detached(self, *options, **spec):
+        return Box(self, self.run("--detach", *options, **spec).text.strip())
+
     def latest(self):
         return Box(self, self("ls", "--all", "-q", "-n", "1").text.strip())
 
@@ -114,7 +151,7 @@ class Sandglass:
         """A connection to the API. A command must have started the supervisor."""
         return UnixConnection(self.home)
 
-    def api(self, method, path, body=None, headers=None, **query):
+    def api(self, method, path, /, body=None, headers=None, **query):
         connection = self.connect()
         try:
             return connection.call(method, path, body, headers, **query)
@@ -146,6 +183,42 @@ class Box:
     def sh(self, script, *options, user="agent", **keywords):
         return self.exec("--user", user, *options, "--", "bash", "-c", script, **keywords)
 
+    def start(self, script, *options, user="agent", **keywords):
+        return self.sandglass.start("exec", self.id, "--user", user, *options, "--", "bash", "-c", script, **keywords)
+
+    def job(self, name, script, *options, **keywords):
+        return self.sh(script, "--detach", "--name", name, *options, **keywords)
+
+    def receipt(self, name):
+        """The command's record, once it has ended."""
+        return self.sandglass("wait", self.id, name, "--json", code=None).json
+
+    def result(self, script, *options, **keywords):
+        return self.sh(script, "--json", *options, code=None, **keywords).json["result"]
+
+    def fs(self, operation, path, *words, **keywords):
+        return self.sandglass("fs", operation, f"{self.id}:{path}", *words, **keywords)
+
+    def open_gate(self, name):
+        self.fs("write", f"/tmp/{name}")
+
+    def await_log(self, text):
+        eventually(lambda: text.encode() in self.logs(), what=f"{text} is in the log")
+
+    def remove(self):
+        return self.sandglass("rm", self.id, "--json").json[0]
+
+    def manifest(self):
+        return self.sandglass("bundle", self.id, "--json").json
+
+    def stream(self, method, route, /, body=None, headers=None, **query):
+        """Gives the response unread. Closing it drops the connection."""
+        connection = self.sandglass.connect()
+        response = connection.send_request(method, f"/v1/sandboxes/{self.id}{route}", body, headers, **query)
+        if connection.sock:
+            connection.sock.close()  # The response keeps the socket open.
+        return response
+
     def show(self):
         return self.sandglass("show", self.id, "--json").json
 
@@ -156,5 +229,9 @@ class Box:
     def logs(self, *options):
         return self.sandglass("logs", self.id, *options).out
 
-    def api(self, method, route, body=None, headers=None, **query):
+    def api(self, method, route, /, body=None, headers=None, **query):
         return self.sandglass.api(method, f"/v1/sandboxes/{self.id}{route}", body, headers, **query)
+
+
+def ending(record):
+    return record["reason"], record["fault"]

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
+PATIENCE = 10  # Seconds for a process that is on its way out.
 
 
 def adopt_orphans():
@@ -46,9 +47,9 @@ def reap():
         pass
 
 
-def find_and_kill(homes, patience=10):
+def find_and_kill(homes):
     """A VM's disk has no name, so it lasts exactly as long as its processes."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + PATIENCE
     while (processes := descendants()) and time.monotonic() < deadline:
         time.sleep(0.01)
     for pid in processes:
