@@ -15,12 +15,14 @@ std::string git_override_file() { return fmt::format("{}/workspace.gitconfig", r
 
 // Settings from the environment outrank a repository's own, which `agent` can edit.
 void add_git_settings(StringMap& variables, const Account& account) {
-  variables["GIT_CONFIG_COUNT"] = account.uid == 0 ? "2" : "1";
+  variables["GIT_CONFIG_COUNT"] = account.uid == 0 ? "3" : "1";
   variables["GIT_CONFIG_KEY_0"] = fmt::format("includeIf.gitdir:{}/.path", workspace_path);
   variables["GIT_CONFIG_VALUE_0"] = git_override_file();
   if (account.uid != 0) return;
   variables["GIT_CONFIG_KEY_1"] = "safe.directory";
   variables["GIT_CONFIG_VALUE_1"] = workspace_path;
+  variables["GIT_CONFIG_KEY_2"] = "safe.directory";
+  variables["GIT_CONFIG_VALUE_2"] = sealed_source_path;
 }
 
 }  // namespace

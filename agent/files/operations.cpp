@@ -117,9 +117,14 @@ void send_file(const ToolRequest& request) {
   }
 }
 
+// A splice into a file keeps its pipe locked meanwhile, so the pages first move to a pipe that the agent is not filling.
 void receive_file(const ToolRequest& request) {
+  const auto own = make_pipe();
+  ::fcntl(own.writer.get(), F_SETPIPE_SZ, piece_size);
+  const auto move = [&](int from, int to) { return check(::splice(from, nullptr, to, nullptr, piece_size, 0), "write", request.path); };
   write_atomically(request.path, request.mode, [&](int file) {
-    while (check(::splice(STDIN_FILENO, nullptr, file, nullptr, piece_size, 0), "write", request.path) > 0) {
+    while (auto left = move(STDIN_FILENO, own.writer.get())) {
+      while (left > 0) left -= move(own.reader.get(), file);
     }
   });
 }

@@ -125,7 +125,7 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   const auto lowered = lower_case(word.substr(0, 64));
   const auto distance = [&](std::string_view candidate) { return edit_distance(lowered, lower_case(candidate)); };
   const auto nearest = std::ranges::min(candidates, {}, distance);
-  if (distance(nearest) <= std::max<std::size_t>(lowered.size() / 3, lowered.size() > 3 ? 2 : 1)) {
+  if (distance(nearest) <= std::max<std::size_t>(lowered.size() / 3, lowered.size() > 2 ? 2 : 1)) {
     return fmt::format("; did you mean {}?", in_quotes(nearest));
   }
   return "; choose from " + join(std::vector<std::string>(candidates.begin(), candidates.end()), ", ");

@@ -35,6 +35,7 @@ void follow_log(const LiveSandbox& sandbox, const LogQuery& query, SandboxState 
     const bool is_last = state_now() >= until;
     reader.read(sink);
     if (is_last || reader.step_has_ended()) return;
+    caller.expect_present();
     sandbox.wait_until([&](const State& state) { return state.changes != changes; }, caller);
   }
 }

@@ -23,7 +23,7 @@ SECRETS = {f"SECRET_{number}": f"{number}made-up-Zq7xK2mVw9Lp4Rt8Yb{number}Nc" f
 START_PEERS = f"""set -e
 modprobe virtio_net; ip address add 10.0.2.15/24 dev eth0; ip link set eth0 up
 ip route add {world.INTERNAL} via 10.0.2.2
-mkdir -p /run/sshd /home/runner/.ssh; cat >/home/runner/.ssh/authorized_keys
+usermod -p '*' runner; mkdir -p /run/sshd /home/runner/.ssh; cat >/home/runner/.ssh/authorized_keys
 ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key; /usr/sbin/sshd -o UsePAM=no
 port=$(grep -lx qga /sys/class/virtio-ports/*/name); qemu-ga -d -p /dev/$(basename ${{port%/name}})"""
 
@@ -74,7 +74,7 @@ def sandbox_with_peers(program: Path) -> Iterator[Peers]:
             box.sh(START_PEERS, "-i", user="root", input=(folder / "key.pub").read_bytes())
             ssh = ["ssh", "-F", "none", "-S", f"{folder}/control", "-o", "ProxyCommand=false", "runner@127.0.0.1"]
             master = ["ssh", "-F", "none", "-MN", "-S", f"{folder}/control", "-p", "2222", "-i", folder / "key",
-                      "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null", "-q", "runner@127.0.0.1"]
+                      "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null", "-oLogLevel=ERROR", "runner@127.0.0.1"]
             lab.processes.append(subprocess.Popen(lab.on_host(*master), stdin=subprocess.DEVNULL))
             eventually((folder / "control").exists)
             with socket.socket(socket.AF_UNIX) as guest_agent:
