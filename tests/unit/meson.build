@@ -4,10 +4,21 @@ unit_sources = files(
 )
 
 subdir('api')
+subdir('archive')
 subdir('cli')
 subdir('http')
 subdir('image')
+subdir('keeper')
+subdir('log')
 subdir('mask')
+subdir('spec')
+subdir('wire')
 
 # The tests' own code needs no speed, and doctest's macros take long to optimise.
-executable('unit-tests', unit_sources, dependencies: [supervisor, libarchive], cpp_args: '-O0', build_by_default: false)
+unit_tests = executable(
+  'unit-tests',
+  unit_sources,
+  dependencies: [supervisor, libarchive],
+  cpp_args: '-O0',
+  build_by_default: false,
+)

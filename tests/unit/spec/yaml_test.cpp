@@ -1,0 +1,88 @@
+#include "supervisor/spec/yaml.hpp"
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include "supervisor/spec/sandbox_spec.hpp"
+#include "tests/unit/image/support.hpp"
+
+namespace sandglass {
+namespace {
+
+using doctest::Contains;
+
+SandboxSpec load(const std::string& text) { return YamlFile("run.yaml", text).as<SandboxSpec>(); }
+
+std::string refusal(const std::string& text) {
+  return image_test::error_of([&] { load(text); });
+}
+
+TEST_CASE("a stray comma is refused rather than parsed for ever") {
+  for (const char* text : {",", "project: a\n---\n,"}) CHECK(refusal(text).starts_with("run.yaml:"));
+}
+
+TEST_CASE("anchors and merges work") {
+  const auto spec = load("env: &env {A: a, B: b}\nagent_env: *env\nrunner_env: {<<: *env, B: own}\n");
+  CHECK(spec.agent_env == spec.env);
+  CHECK(spec.runner_env == StringMap{{"A", "a"}, {"B", "own"}});
+}
+
+TEST_CASE("aliases that explode or cycle are refused") {
+  std::string bomb = "a0: &a0 [x, x]\n";
+  for (int i = 1; i < 12; ++i)
+    bomb += fmt::format("a{0}: &a{0} [{1}{1}{1}{1}{1}{1}{1}{1}]\n", i, fmt::format("*a{}, ", i - 1));
+  CHECK(refusal(bomb).c_str() == Contains("too large with its aliases expanded"));
+  CHECK(refusal("steps: &a [*a]").c_str() == Contains("contains it"));
+  CHECK(refusal("steps: *nowhere").starts_with("run.yaml:1:"));
+}
+
+TEST_CASE("deep nesting is refused") {
+  for (const std::size_t depth : {17, 100'000}) {
+    CHECK(refusal(std::string(depth, '[') + std::string(depth, ']')).c_str() == Contains("nested too deeply"));
+  }
+}
+
+TEST_CASE("a repeated key is refused at its second place") {
+  CHECK(refusal("env:\n  A: 1\n  A: 2\n") == "run.yaml:3:3: the key \"A\" appears twice");
+}
+
+TEST_CASE("an unclosed quote or bracket is refused") {
+  for (const char* text :
+       {"project: 'a\n", "project: \"a\nimage: b\n", "project: \"a", "steps: [a\n", "env: {A: a\n"}) {
+    CAPTURE(text);
+    CHECK(refusal(text).starts_with("run.yaml:"));
+  }
+}
+
+TEST_CASE("a text stays as it was written") {
+  CHECK(load("env: {A: 010, B: no, C: 1.10, D: 0x1F, E: ''}").env ==
+        StringMap{{"A", "010"}, {"B", "no"}, {"C", "1.10"}, {"D", "0x1F"}, {"E", ""}});
+  CHECK(load("steps:\n  - true\n  - |\n    a\n    b").steps.at(0).run == "true");
+}
+
+TEST_CASE("a number is decimal, and one with a unit is not taken for a count") {
+  CHECK(load("class: {cores: 010, memory: 4 GiB}").size->custom.cores == 10);
+  CHECK(refusal("class: {cores: 4GB}") == "run.yaml:1:9: \"cores\": \"4GB\" is not a whole number");
+  CHECK(refusal("class: {memory: 16}").c_str() == Contains("needs a unit"));
+}
+
+TEST_CASE("what YAML would silently drop from a command or a value is refused") {
+  CHECK(refusal("steps:\n  - !cmp a b\n").c_str() == Contains("put the value in quotes"));
+  CHECK(refusal("env:\n  A:\n").c_str() == Contains("a value is missing"));
+}
+
+TEST_CASE("a step that starts with an exclamation mark keeps it or is refused") {
+  const std::string text = "steps:\n  - ! grep -q secret log\n";
+  if (refusal(text) == "no error") CHECK(load(text).steps.at(0).run == "! grep -q secret log");
+}
+
+TEST_CASE("one item may stand for a list, and a name for an object") {
+  const auto spec = load("bundle: out\nsecrets: [A, {name: B, users: runner}]\nsource: .\n");
+  CHECK(spec.bundle == std::vector<std::string>{"out"});
+  CHECK(spec.secrets.at(0).name == "A");
+  CHECK(spec.secrets.at(1).users == std::vector<std::string>{"runner"});
+  CHECK(spec.source.dir == ".");
+}
+
+}  // namespace
+}  // namespace sandglass

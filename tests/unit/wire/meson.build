@@ -1,0 +1,1 @@
+unit_sources += files('link_test.cpp', 'schema_test.cpp')
