@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 from support.harness import ROOT, SECRET, ending, with_units
-from support.processes import FlatMemory
+from support.processes import MB, FlatMemory
 from support.terminal import Terminal
 
 IMPOSTOR = (ROOT / "tests/support/impostor.py").read_text()
@@ -43,11 +43,11 @@ def impersonate(box, script):
     return cli
 
 
-def hand_in(sandglass, files, limits=LIMITS):
+def hand_in(sandglass, files, limits=LIMITS, memory=96 * MB):
     sandglass.configure(bundle=with_units(limits))
     box = sandglass.create("--secret", "S", "--bundle", "out")
     assert impersonate(box, f"S = os.environb[b'S']; hand_in({files})").wait(60) == 0
-    with FlatMemory.of(box):
+    with FlatMemory.of(box, limit=memory):
         box.remove()
     return box
 
@@ -162,6 +162,14 @@ def test_a_bundle_without_end_is_cut_off_and_not_stored(sandglass, files):
     box = hand_in(sandglass, files)
     assert "broke the protocol" in box.show()["bundle"]["error"]
     assert list(sandglass.home.rglob("bundle/*")) == []
+
+
+@pytest.mark.full
+def test_a_bundle_of_long_names_takes_bounded_memory(sandglass):
+    links = r"*[frame(OPEN, 0, {'path': 'link', 'link_target': '\1' * 4000}) * 50] * 200"
+    names = r"*[frame(OPEN, 0, {'path': '\1' * 4000, 'omitted': 'unreadable'}) * 50] * 200"
+    box = hand_in(sandglass, f"{links}, {names}", limits={}, memory=256 * MB)
+    assert box.show()["bundle"]["partial"]
 
 
 def test_the_keeper_checks_a_bundles_names_and_secrets_again(sandglass, tmp_path):

@@ -5,10 +5,17 @@ import pytest
 from support.harness import ending
 from support.processes import Process
 
+# All start to grow at once, and the first death ends the rest.
+CROWD = """
+pipe $start, $go;
+for (1..300) { next if fork; close $go; <$start>; $hoard = "x"; $hoard x= 2e6; sleep 1000 }
+close $go; wait; $SIG{TERM} = "IGNORE"; kill TERM, 0; 1 while wait > 0;
+"""
+
 
 def test_many_small_processes_that_use_up_memory_are_killed_and_the_agent_lives(tiny_box):
-    crowd = """perl -e 'for (1..300) { next if fork; $x = "x" x 1e6; $y = $x . "y"; sleep 1000 } wait; kill 9, 0'"""
-    assert tiny_box.result(crowd, "--timeout", "4m")["out_of_memory"]
+    outcome = tiny_box.exec("--json", "--timeout", "4m", "--", "perl", "-e", CROWD, code=None)
+    assert outcome.json["result"]["out_of_memory"] and "memory" in outcome.err
     assert tiny_box.sh("echo alive").text == "alive\n"
 
 
@@ -54,4 +61,13 @@ def test_a_busy_guest_keeps_its_lease_and_can_be_cancelled(sandglass, load, leas
 
 def test_killing_every_process_leaves_the_agent(box):
     box.sh("kill -9 -1; kill -9 1; kill -STOP 1; kill -SEGV 1", user="root")
+    assert box.sh("echo alive").text == "alive\n"
+
+
+def test_agent_stopping_all_its_processes_wedges_nothing(box):
+    box.job("freezer", "while :; do kill -STOP -1; done 2>&-")
+    for _ in range(5):
+        assert box.result("sleep 1000", "--timeout", "100ms")["reason"] == "timeout"
+    box.sandglass("kill", box.id, "freezer")
+    box.receipt("freezer")
     assert box.sh("echo alive").text == "alive\n"
