@@ -76,6 +76,32 @@ paths:
                       value: {type: string}
                       users: {$ref: "#/components/schemas/Texts"}
       responses: *sandbox
+  /v1/sandboxes/{id}/run:
+    parameters: *id
+    get:
+      summary: What was kept of the request, masked and with no environment values
+      responses:
+        "200": {description: The run file is under spec, content: {application/json: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/ack:
+    parameters: *id
+    post:
+      summary: Acknowledge a lost run
+      x-access: account_key
+      responses: *sandbox
+  /v1/sandboxes/{id}/push:
+    parameters: *id
+    post:
+      summary: Send a file to the operator's object store, and verify it there
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [path], properties: {path: {type: string}, user: {type: string}}}
+      responses:
+        "201":
+          description: The file
+          content: {application/json: {schema: {$ref: "#/components/schemas/PushedFile"}}}
+        default: {$ref: "#/components/responses/Error"}
 
   /v1/sandboxes/{id}/commands:
     parameters: *id
@@ -244,6 +270,97 @@ paths:
       summary: What the bundle has and what it leaves out
       responses: *object
 
+  /v1/batches:
+    post:
+      summary: Submit up to 1,000 runs, all or none
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/CreateRequest"
+                - type: object
+                  required: [list]
+                  properties:
+                    list: {type: string, description: Each entry is laid over the other fields}
+                    format: {type: string, enum: [yaml, csv], default: yaml}
+                    list_name: {type: string, description: What errors call the list}
+      responses:
+        "201": {$ref: "#/components/responses/Sandboxes"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/batches/{batch}:
+    parameters: &batch
+      - {name: batch, in: path, required: true, schema: {type: string}}
+    get:
+      summary: A batch's runs, in the order of its list
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      responses: &sandboxes
+        "200": {$ref: "#/components/responses/Sandboxes"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Cancel what is left of a batch
+      responses: *sandboxes
+  /v1/batches/{batch}/source:
+    parameters: *batch
+    put:
+      summary: Upload the source that all its runs wait for
+      requestBody: *tar_body
+      responses: *done
+
+  /v1/limits:
+    get:
+      summary: The plan, the ceilings, what is spent, and each class with its price and whether it is available
+      parameters:
+        - &account {name: account, in: query, description: For the operator, schema: {type: string}}
+      responses: *object
+  /v1/usage:
+    get:
+      summary: Metered seconds and their cost, by month and project
+      parameters:
+        - *account
+        - &project {name: project, in: query, schema: {type: string}}
+        - {name: month, in: query, schema: {type: string, example: 2027-01}}
+      responses: *object
+  /v1/audit:
+    get:
+      summary: The audit log, newest first
+      x-access: account_key
+      parameters:
+        - *account
+        - *project
+        - {name: before, in: query, description: The last number of the page before, schema: {type: integer}}
+        - $ref: "#/components/parameters/limit"
+      responses: *object
+  /v1/keys:
+    post:
+      summary: Make a key; only this reply has the key itself
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                account: {type: string, default: local}
+                project: {type: string}
+                name: {type: string}
+                rate: {type: integer, description: Requests a minute in each bucket}
+      responses:
+        "201": {description: The key, content: {application/json: {}}}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      summary: List keys
+      x-access: operator_only
+      responses: *object
+  /v1/keys/{key}:
+    parameters:
+      - {name: key, in: path, required: true, description: Its id, schema: {type: string}}
+    delete:
+      summary: Revoke a key
+      x-access: operator_only
+      responses: *object
+
   /v1/images:
     get:
       summary: List images
@@ -298,6 +415,10 @@ components:
         cores: {type: integer}
         memory: {$ref: "#/components/schemas/Bytes"}
         disk: {$ref: "#/components/schemas/Bytes"}
+        gpus: {type: integer}
+    PushedFile:
+      type: object
+      properties: {path: {type: string}, url: {type: string}, size: {type: integer}, sha256: {type: string}}
     Network:
       oneOf:
         - {type: string, enum: [default, none]}
@@ -345,6 +466,14 @@ components:
         labels: {$ref: "#/components/schemas/Pairs"}
         request_id: {type: string, description: Sending it again gives the same sandbox}
         attached: {type: boolean, description: It ends if no client holds its log}
+        arch: {type: string, default: auto}
+        location: {type: string, default: auto}
+        project_secrets: {$ref: "#/components/schemas/Texts"}
+        queue: {type: boolean, default: true, description: If false it gets a 429 rather than wait}
+        check: {type: boolean, description: Run only the set-up}
+        confirm: {type: boolean, description: Start although the project has a lost run}
+        retry_of: {type: string, description: The id of the run that this one repeats}
+        remaining: {type: boolean, description: Only the steps that retry_of did not start}
     ExecRequest:
       type: object
       properties:
@@ -427,3 +556,19 @@ components:
         bundle: {type: object}
         usage: {type: object}
         current_command: {type: string}
+        setup_steps: {type: integer, description: How many of the first steps are set-up}
+        location: {type: string}
+        waiting: {type: string, description: Why it is still queued}
+        started_at: {$ref: "#/components/schemas/Time"}
+        batch: {type: string}
+        retry_of: {type: string}
+        price: {type: number, description: An hour}
+        free: {type: boolean, description: It fills in for a run that the platform lost}
+        metered: {type: object, properties: {seconds: {type: integer}, cost: {type: number}}}
+        advice: {type: object, properties: {class: {type: string}, reason: {type: string}, applied: {type: boolean}}}
+        warnings: {$ref: "#/components/schemas/Texts"}
+        loss:
+          type: object
+          properties: {doubts: {$ref: "#/components/schemas/Texts"}, acknowledged_by: {type: string}}
+        pushed: {type: array, items: {$ref: "#/components/schemas/PushedFile"}}
+        outputs_expired: {type: boolean}

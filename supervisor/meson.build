@@ -6,10 +6,13 @@ endforeach
 # One library serves three programs. Each takes from it, and links to, only what it uses.
 supervisor_dependencies = [
   common,
+  cpp.find_library('csv'),
   dependency('cpp-httplib'),
   dependency('libcap'),
   dependency('libcrypto'),
+  dependency('libcurl'),
   dependency('libseccomp'),
+  dependency('libssl'),
   dependency('libzstd'),
   dependency('sqlite3'),
   dependency('yaml-cpp'),

@@ -10,13 +10,17 @@ namespace sandglass {
 
 struct Call {
   Exchange& exchange;
+  Home& home;
   Sandboxes& sandboxes;
-  Principal principal;
   const std::function<void()>& shut_down;
+  Principal principal;
+  std::shared_ptr<LiveSandbox> named_sandbox;
 
   Caller caller() const { return {exchange.socket()}; }
-  // The one that the path names. Another's is as absent as one that never was.
-  std::shared_ptr<LiveSandbox> sandbox() const { return sandboxes.find(principal.scope(), exchange.parameter("id")); }
+  // The one that the path's {id} names. If that is not the caller's, no handler runs.
+  const std::shared_ptr<LiveSandbox>& sandbox() const { return named_sandbox; }
+  Terms terms() const { return terms_of(*sandboxes.config(), principal.account); }
+  Policy policy() const { return terms().policy; }
   bool accepts(std::string_view type) const { return exchange.header("Accept").find(type) != std::string::npos; }
 
   // JSON, or MessagePack if it says so.
@@ -30,6 +34,17 @@ struct Call {
   ByteSource body_source() const {
     return [&source = exchange](const ByteSink& sink) { source.stream_body(sink); };
   }
+  // The same bytes, up to the policy's cap on a transfer.
+  ByteSource transfer(ByteSource source) const {
+    return [source = std::move(source), rules = policy()](const ByteSink& sink) {
+      ByteSize size;
+      source([&](std::string_view piece) {
+        size.bytes += piece.size();
+        check_transfer(size, rules);
+        sink(piece);
+      });
+    };
+  }
 
   template <typename T>
   std::optional<T> query(const std::string& name) const {
@@ -38,10 +53,21 @@ struct Call {
     return decode<std::map<std::string, T>>(encode(StringMap{{name, *text}})).at(name);
   }
   bool flag(const std::string& name) const { return query<bool>(name).value_or(false); }
+  std::uint32_t page_size() const { return std::min(query<std::uint32_t>("limit").value_or(100), 1000U); }
+
+  // The host's pids are for the operator.
+  SandboxRecord visible(SandboxRecord record) const {
+    if (!principal.is_operator()) record.progress.keeper_pid = record.progress.qemu_pid = std::nullopt;
+    return record;
+  }
 
   template <typename T>
   void reply(const T& value, int status = 200) const {
-    exchange.reply(status, json_type, encode(value, Encoding::json) + "\n");
+    if constexpr (std::is_same_v<T, SandboxRecord>) {
+      exchange.reply(status, json_type, encode(visible(value), Encoding::json) + "\n");
+    } else {
+      exchange.reply(status, json_type, encode(value, Encoding::json) + "\n");
+    }
   }
   void reply_done() const { reply(StringMap{}); }
 };

@@ -44,7 +44,7 @@ void reply_with_record(const Call& call, const KeeperRequest& request) {
 std::string name_in(const Call& call) { return call.exchange.parameter("name"); }
 
 void start(const Call& call) {
-  const auto request = plan_command(call.body<ExecRequest>(4_MiB), *call.sandboxes.config());
+  const auto request = plan_command(call.body<ExecRequest>(4_MiB), call.policy(), call.sandboxes.config()->time);
   request.job ? reply_with_record(call, request) : reply_with_output(call, request);
 }
 

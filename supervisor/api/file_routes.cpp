@@ -26,7 +26,7 @@ std::optional<std::uint16_t> mode_in(const Call& call) {
 
 std::shared_ptr<ToolCall> start_tool(const Call& call, Tool tool, const ByteSource& input = nullptr) {
   const auto user = call.exchange.query("user").value_or(agent_user);
-  check_user_allowed(user, call.sandboxes.config()->policy, "");
+  check_user_allowed(user, call.policy(), "");
   const ToolRequest request{.tool = tool,
                             .path = path_in(call, "path"),
                             .target = tool == Tool::move ? path_in(call, "to") : "",
@@ -39,13 +39,15 @@ std::shared_ptr<ToolCall> start_tool(const Call& call, Tool tool, const ByteSour
 }
 
 void reply_with_output(const Call& call, Tool tool, const char* type) {
-  call.exchange.reply_stream(type, [running = start_tool(call, tool)](const ByteSink& sink) { running->read(sink); });
+  const ByteSource output = [running = start_tool(call, tool)](const ByteSink& sink) { running->read(sink); };
+  call.exchange.reply_stream(type, tool == Tool::read || tool == Tool::pack ? call.transfer(output) : output);
 }
 
 template <Tool tool>
 void act(const Call& call) {
   const bool takes_body = tool == Tool::write || tool == Tool::unpack;
-  start_tool(call, tool, takes_body ? call.body_source() : nullptr)->read([](std::string_view /*nothing*/) {});
+  start_tool(call, tool, takes_body ? call.transfer(call.body_source()) : nullptr)
+      ->read([](std::string_view /*nothing*/) {});
   call.reply_done();
 }
 

@@ -6,12 +6,12 @@
 namespace sandglass {
 namespace {
 
-void list_images(const Call& call) { call.reply(call.sandboxes.images().list()); }
+void list_images(const Call& call) { call.reply(call.home.images.list()); }
 
 // A client that goes away cancels the build at its next line of progress.
 void build_image(const Call& call) {
   const auto recipe = call.body<BuildRequest>().recipe;
-  call.exchange.reply_stream(json_lines_type, [&images = call.sandboxes.images(), recipe](const ByteSink& sink) {
+  call.exchange.reply_stream(json_lines_type, [&images = call.home.images, recipe](const ByteSink& sink) {
     const auto tell = [&](const BuildEvent& event) { sink(encode(event, Encoding::json) + "\n"); };
     try {
       tell({.image = images.build(recipe, [&](std::string_view line) { tell({std::string(line)}); })});

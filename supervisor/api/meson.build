@@ -1,6 +1,9 @@
 supervisor_sources += files(
+  'account_routes.cpp',
+  'batch_routes.cpp',
   'command_routes.cpp',
   'file_routes.cpp',
+  'gate.cpp',
   'host_routes.cpp',
   'http.cpp',
   'http_connection.cpp',

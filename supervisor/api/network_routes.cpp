@@ -34,7 +34,7 @@ void egress(const Call& call) {
 
 KeeperRequest start_of(const Call& call, const std::string& name, const CommandSpec& command) {
   check_identifier(name, "/name");
-  check_user_allowed(command.user, call.sandboxes.config()->policy, "/user");
+  check_user_allowed(command.user, call.policy(), "/user");
   return {.operation = Operation::start, .name = name, .command = command};
 }
 
@@ -49,15 +49,8 @@ void host_key(const Call& call) {
   constexpr std::size_t longest = 4096;
   const auto command = host_key_command(call.exchange.query("user").value_or(agent_user));
   SandboxCall running(call.sandbox(), start_of(call, random_id(16), command), call.caller());
-  std::string out;
-  std::string errors;
-  auto frame = running.receive();
-  for (; frame.type != FrameType::result; frame = running.receive()) {
-    auto& text = frame.type == FrameType::data ? out : errors;
-    text += frame.payload.substr(0, longest - text.size());
-  }
-  const auto result = decode<CommandRecord>(frame.payload).result.value();
-  if (result.error) throw result.error->to_error();
+  const auto [record, out, errors] = running.collect(longest);
+  if (const auto& error = record.result.value().error) throw error->to_error();
   const auto key = bare_public_key(out);
   if (!key) throw Error(Code::conflict, "the guest gave no host key: " + std::string(trim(errors)));
   call.reply(SshHostKey{*key});

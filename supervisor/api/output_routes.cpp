@@ -25,8 +25,13 @@ void reply_with_events(const Call& call, std::function<void(const LogSink&)> pro
   });
 }
 
+std::shared_ptr<LiveSandbox> with_outputs(const Call& call) {
+  if (!call.sandbox()->record().outputs_expired) return call.sandbox();
+  throw Error(Code::outputs_expired, "the logs and the bundle have been removed for their age (retention.outputs)");
+}
+
 void logs(const Call& call) {
-  const auto sandbox = call.sandbox();
+  const auto sandbox = with_outputs(call);
   const LogQuery query{call.exchange.query("step"), call.query<std::uint64_t>("tail"), call.query<Timestamp>("since"),
                        call.query<std::uint64_t>("offset").value_or(0)};
   const auto steps = sandbox->record().progress.steps;
@@ -42,15 +47,16 @@ void logs(const Call& call) {
 }
 
 void console(const Call& call) {
-  reply_with_events(call, [sandbox = call.sandbox()](const LogSink& sink) { read_console(*sandbox, sink); });
+  reply_with_events(call, [sandbox = with_outputs(call)](const LogSink& sink) { read_console(*sandbox, sink); });
 }
 
 void bundle(const Call& call) {
-  call.exchange.reply_stream(
-      "application/x-tar", [stored = StoredBundle(*call.sandbox())](const ByteSink& sink) { stored.write_tar(sink); });
+  call.exchange.reply_stream("application/x-tar", [stored = StoredBundle(*with_outputs(call))](const ByteSink& sink) {
+    stored.write_tar(sink);
+  });
 }
 
-void manifest(const Call& call) { call.reply(StoredBundle(*call.sandbox()).manifest()); }
+void manifest(const Call& call) { call.reply(StoredBundle(*with_outputs(call)).manifest()); }
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "supervisor/api/call.hpp"
+#include "supervisor/api/gate.hpp"
 
 namespace sandglass {
 namespace {
@@ -14,24 +15,38 @@ void refuse_unknown_query(const Exchange& exchange, const std::vector<std::strin
   }
 }
 
+void handle(Call call, const Endpoint& endpoint) {
+  try {
+    if (std::string_view(endpoint.pattern).starts_with("/v1/sandboxes/{id}")) {
+      call.named_sandbox = call.sandboxes.find(call.principal.scope(), call.exchange.parameter("id"));
+    }
+    refuse_unknown_query(call.exchange, endpoint.query);
+    endpoint.handler(call);
+  } catch (const Error& error) {
+    if (call.principal.is_operator() || error.code() != Code::internal) throw;
+    throw Error(error.code(), call.home.without_host_paths(error.what()), {}, error.error_number());
+  }
+}
+
 }  // namespace
 
 std::vector<Endpoint> all_endpoints() {
   std::vector<Endpoint> all;
-  for (const auto group :
-       {command_endpoints, file_endpoints, sandbox_endpoints, network_endpoints, output_endpoints, host_endpoints}) {
+  for (const auto group : {command_endpoints, file_endpoints, sandbox_endpoints, network_endpoints, output_endpoints,
+                           batch_endpoints, account_endpoints, host_endpoints}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
   return all;
 }
 
-std::vector<Route> api_routes(Sandboxes& sandboxes, const std::function<void()>& shut_down) {
+std::vector<Route> api_routes(Home& home, Sandboxes& sandboxes, const std::function<void()>& shut_down, Gate* gate) {
   std::vector<Route> routes;
   for (const auto& endpoint : all_endpoints()) {
-    routes.push_back({endpoint.method, endpoint.pattern, [endpoint, &sandboxes, &shut_down](Exchange& exchange) {
-                        refuse_unknown_query(exchange, endpoint.query);
-                        endpoint.handler({exchange, sandboxes, {}, shut_down});
-                      }});
+    routes.push_back(
+        {endpoint.method, endpoint.pattern, [endpoint, &home, &sandboxes, &shut_down, gate](Exchange& exchange) {
+           const auto principal = gate == nullptr ? Principal{} : gate->admit(exchange, endpoint);
+           if (principal) handle({exchange, home, sandboxes, shut_down, *principal}, endpoint);
+         }});
   }
   return routes;
 }

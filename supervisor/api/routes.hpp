@@ -9,6 +9,8 @@
 namespace sandglass {
 
 struct Call;
+class Gate;
+struct Home;
 class Sandboxes;
 
 enum class Access : std::uint8_t {
@@ -33,10 +35,12 @@ std::vector<Endpoint> command_endpoints();
 std::vector<Endpoint> file_endpoints();
 std::vector<Endpoint> network_endpoints();
 std::vector<Endpoint> output_endpoints();
+std::vector<Endpoint> batch_endpoints();
+std::vector<Endpoint> account_endpoints();
 std::vector<Endpoint> host_endpoints();
 std::vector<Endpoint> all_endpoints();
 
-// Both arguments must outlive the routes.
-std::vector<Route> api_routes(Sandboxes& sandboxes, const std::function<void()>& shut_down);
+// Without a gate, every caller is the operator. The arguments must outlive the routes.
+std::vector<Route> api_routes(Home& home, Sandboxes& sandboxes, const std::function<void()>& shut_down, Gate* gate);
 
 }  // namespace sandglass

@@ -8,6 +8,8 @@
 
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/cli/print.hpp"
+#include "supervisor/client/remote.hpp"
 #include "supervisor/host/paths.hpp"
 #include "supervisor/host/process.hpp"
 #include "supervisor/host/unix_socket.hpp"
@@ -42,7 +44,9 @@ Fd connect_to_supervisor() {
   if (Fd socket = connect_to_running_supervisor()) return socket;
   const auto home = home_directory();
   make_directories(home);
-  const Fd one_starter = lock_file(home + "/start.lock");
+  const auto lock_path = home + "/start.lock";
+  open_file(lock_path, O_RDONLY | O_CREAT, 0600);  // Whoever can open it can hold it, and keep every start waiting.
+  const Fd one_starter = lock_file(lock_path);
   if (Fd socket = connect_to_running_supervisor()) return socket;
   start_supervisor(home);
   return connect_to_running_supervisor();
@@ -58,7 +62,7 @@ std::string sandbox_path(const std::string& id, const std::string& rest) {
   return "/v1/sandboxes/" + id + rest;
 }
 
-Api::Api() : client_(connect_to_supervisor) {}
+Api::Api() : client_(remote_client().value_or(HttpClient(connect_to_supervisor))) {}
 
 void Api::persist(const std::function<void()>& work) {
   constexpr int most_in_a_row = 20;
@@ -71,6 +75,10 @@ void Api::persist(const std::function<void()>& work) {
       if (elapsed_since(start) > 1s) losses = 0;
       if (losses == most_in_a_row) throw;
       std::this_thread::sleep_for(20ms * (losses + 1));
+    } catch (const Error& error) {
+      if (error.code() != Code::rate_limit_exceeded) throw;
+      say(std::string(error.what()) + "; waiting");
+      std::this_thread::sleep_for(std::chrono::seconds(parse_integer<int>(error.subject()).value_or(60)));
     }
   }
 }

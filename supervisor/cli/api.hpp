@@ -1,4 +1,4 @@
-// The supervisor, as the CLI calls it. Without one, it starts a private one.
+// The supervisor, as the CLI calls it. Without SANDGLASS_URL it is the home's, which is started if need be.
 #pragma once
 
 #include "common/wire/frame.hpp"
@@ -27,7 +27,7 @@ class Api {
   void call_for_frames(Request request, const std::function<void(const Frame&)>& receive);
   void call_for_lines(const Request& request, const std::function<void(std::string_view)>& receive);
 
-  // Repeats `work` for as long as the connection is lost and can be made again.
+  // Repeats `work` for as long as the connection is lost and can be made again, and waits out a rate limit.
   static void persist(const std::function<void()>& work);
 
  private:

@@ -1,4 +1,4 @@
-// `cp` and `fs`.
+// `cp`, `push` and `fs`.
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +11,7 @@
 #include "supervisor/cli/print.hpp"
 #include "supervisor/cli/screen.hpp"
 #include "supervisor/cli/subcommands.hpp"
+#include "supervisor/spec/team.hpp"
 
 namespace sandglass::cli {
 namespace {
@@ -76,11 +77,14 @@ void copy_out(const Remote& source, const std::string& target) {
   const auto info = source.examine(api);
   std::error_code missing;
   const auto path = destination(source.path, target, std::filesystem::is_directory(target, missing));
+  // A link under a name that the caller did not give may be an earlier download's.
+  const bool is_stray_link = path != target && std::filesystem::is_symlink(path, missing);
   if (info.type != "directory") {
+    if (is_stray_link) std::filesystem::remove(path);
     download_file(path, info.mode & ACCESSPERMS,
                   [&](const ByteSink& sink) { api.call(source.request("GET", "/files"), sink); });
-  } else if (path != target && std::filesystem::is_symlink(path, missing)) {
-    throw_errno("write through the link", path, ELOOP);  // An earlier download may have made it.
+  } else if (is_stray_link) {
+    throw_errno("write through the link", path, ELOOP);
   } else {
     download_folder(api, source.request("GET", "/archive"), path);
   }
@@ -164,6 +168,23 @@ int cp(Arguments& arguments) {
                 "exactly one side must be ID:PATH; start a local name that has a colon with ./");
   }
   from ? copy_out(*from, target) : copy_in(source, *to);
+  return 0;
+}
+
+int push(Arguments& arguments) {
+  std::string file;
+  std::optional<std::string> user;
+  bool json = false;
+  arguments.required("ID:PATH", file, "The file, in a running sandbox");
+  arguments.optional("-u,--user", user, "Who reads it [agent]");
+  arguments.json_flag(json);
+  arguments.parse();
+  const auto remote = Remote::parse(file, user);
+  if (!remote) throw Error(Code::invalid_argument, in_quotes(file) + " is not ID:PATH");
+  const auto reply = Api().call(post(sandbox_path(remote->id, "/push"), PushRequest{remote->path, remote->user}));
+  const auto pushed = decode<PushedFile>(reply, Encoding::json);
+  json ? print_json(pushed) : print(printable(pushed.url) + "\n");
+  say(fmt::format("pushed and verified {} (sha256 {})", to_text(pushed.size), pushed.sha256));
   return 0;
 }
 

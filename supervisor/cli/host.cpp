@@ -8,6 +8,7 @@
 #include "supervisor/cli/order.hpp"
 #include "supervisor/cli/print.hpp"
 #include "supervisor/cli/subcommands.hpp"
+#include "supervisor/client/remote.hpp"
 #include "supervisor/host/paths.hpp"
 
 namespace sandglass::cli {
@@ -62,7 +63,7 @@ int doctor(Arguments& arguments) { return become_supervisor("doctor", arguments)
 int shutdown(Arguments& arguments) {
   arguments.parse();
   try {
-    HttpClient(connect_to_running_supervisor).call({"DELETE", "/v1/supervisor"});
+    remote_client().value_or(HttpClient(connect_to_running_supervisor)).call({"DELETE", "/v1/supervisor"});
   } catch (const ConnectionLost&) {  // NOLINT(bugprone-empty-catch): it has exited, or there was none.
   }
   return 0;

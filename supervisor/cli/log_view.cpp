@@ -103,6 +103,20 @@ std::string describe(const BundleSummary& bundle) {
   return bundle.error ? text + "; " + *bundle.error : text;
 }
 
+std::string describe(const Advice& advice) {
+  return advice.applied ? fmt::format("moved up to the class {}, because {}; --class keeps a class of your choice",
+                                      advice.size_class, advice.reason)
+                        : fmt::format("consider --class {}, because {}", advice.size_class, advice.reason);
+}
+
+std::string describe_loss(const SandboxRecord& sandbox) {
+  const auto& loss = sandbox.loss.value();
+  if (loss.acknowledged_by) return "the lost run was acknowledged by " + *loss.acknowledged_by;
+  return fmt::format(
+      "the lost run may have changed something outside its VM ({}); the project's runs wait for `sandglass ack {}`",
+      join(loss.doubts, "; "), sandbox.id);
+}
+
 void say_verdict(const SandboxRecord& sandbox) {
   const auto& progress = sandbox.progress;
   const bool partial = progress.bundle && progress.bundle->partial;
@@ -113,6 +127,7 @@ void say_verdict(const SandboxRecord& sandbox) {
   if (progress.reason != SandboxEnd::succeeded)
     line += fmt::format(": {}{}", progress.message.value_or(""), blame(progress.fault.value()));
   if (progress.reason == SandboxEnd::boot_failed) line += "; see `sandglass console " + sandbox.id + "`";
+  if (sandbox.loss && !sandbox.loss->acknowledged_by) say(describe_loss(sandbox));
   say(line, progress.exit_code == 0 ? Tone::good : Tone::bad);
 }
 

@@ -39,5 +39,8 @@ void read_log(Api& api, const std::string& id, const std::string& route, StringM
 // The closing lines about a sandbox that has ended.
 void say_verdict(const SandboxRecord& sandbox);
 std::string describe(const BundleSummary& bundle);
+std::string describe(const Advice& advice);
+// Of a run that was lost.
+std::string describe_loss(const SandboxRecord& sandbox);
 
 }  // namespace sandglass

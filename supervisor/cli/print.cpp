@@ -11,6 +11,21 @@
 #include "common/base/text.hpp"
 
 namespace sandglass {
+namespace {
+
+// A spreadsheet that splits at semicolons would start a cell after one, so that is guarded like a start.
+std::string csv_cell(const std::string& text) {
+  std::string cell;
+  bool at_start = true;
+  for (const char letter : printable(text)) {
+    if (at_start && std::string_view("=+-@").find(letter) != std::string_view::npos) cell += '\'';
+    cell.append(letter == '"' ? 2 : 1, letter);
+    at_start = letter == ';' || (at_start && (letter == ' ' || letter == '"'));
+  }
+  return cell.find_first_of(",;\" ") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+}  // namespace
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, text); }
 
@@ -34,6 +49,16 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:{}}", printable(row[i]), widths[i] + 2);
     text.erase(text.find_last_not_of(' ') + 1).append("\n");
+  }
+  print(text);
+}
+
+void print_csv(const std::vector<std::vector<std::string>>& rows) {
+  std::string text;
+  for (const auto& row : rows) {
+    std::vector<std::string> cells;
+    std::ranges::transform(row, std::back_inserter(cells), csv_cell);
+    text += join(cells, ",") + "\r\n";
   }
   print(text);
 }

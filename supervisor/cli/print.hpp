@@ -14,6 +14,8 @@ void print_json(const T& value, Encoding encoding = Encoding::pretty_json) {
 }
 // The cells are made printable, and aligned.
 void print_table(const std::vector<std::vector<std::string>>& rows);
+// The same, as CSV. A cell that a spreadsheet would take for a formula gets an apostrophe in front.
+void print_csv(const std::vector<std::vector<std::string>>& rows);
 
 enum class Tone : std::uint8_t { plain, heading, good, bad };
 // A line of Sandglass's own on standard error, made printable.

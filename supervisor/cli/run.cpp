@@ -1,78 +1,38 @@
-// `run` and `create`.
+// `run`, `check`, `rerun` and `create`.
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
-#include <mutex>
-#include <thread>
-
+#include "supervisor/cli/custody.hpp"
 #include "supervisor/cli/download.hpp"
 #include "supervisor/cli/log_view.hpp"
 #include "supervisor/cli/order.hpp"
 #include "supervisor/cli/print.hpp"
-#include "supervisor/cli/signals.hpp"
 #include "supervisor/cli/subcommands.hpp"
+#include "supervisor/policy/placement.hpp"
+#include "supervisor/policy/sizes.hpp"
 
 namespace sandglass::cli {
 namespace {
 
-// Removes the sandbox if this process is interrupted or fails before `keep`. A second signal leaves at once.
-class Custody {
- public:
-  Custody() {
-    handle_signals({SIGINT, SIGTERM, SIGHUP}, [state = state_](int number) {
-      const std::scoped_lock lock(state->mutex);
-      if (state->signal.exchange(number) != 0 || state->id.empty()) ::_exit(128 + number);
-      std::thread(remove, state->id).detach();
-    });
+void say_what_it_got(const SandboxRecord& sandbox) {
+  if (sandbox.size_class == "custom") {
+    say("allocated " + describe(sandbox.size) +
+        (sandbox.price ? fmt::format(", at {:g} an hour", *sandbox.price) : ""));
   }
-  Custody(const Custody&) = delete;
-  Custody& operator=(const Custody&) = delete;
-  ~Custody() {
-    if (!state_->id.empty()) remove(state_->id);
-  }
-
-  void take(const std::string& id) {
-    const std::scoped_lock lock(state_->mutex);
-    state_->id = id;
-  }
-  void keep() { take({}); }
-  int signal() const { return state_->signal; }
-
- private:
-  struct State {
-    std::mutex mutex;
-    std::string id;
-    std::atomic<int> signal = 0;
-  };
-
-  static void remove(const std::string& id) {
-    try {
-      Api().ask<SandboxRecord>({"DELETE", sandbox_path(id)});
-    } catch (const std::exception& error) {
-      say(fmt::format("could not remove {}: {}", id, error.what()));
-    }
-  }
-
-  std::shared_ptr<State> state_ = std::make_shared<State>();
-};
+  if (sandbox.advice) say(describe(*sandbox.advice));
+  for (const auto& warning : sandbox.warnings) say(warning);
+}
 
 SandboxRecord start(Api& api, Order& order, Custody& custody) {
-  auto sandbox = order.place(api);
-  custody.take(sandbox.id);
-  if (const auto& size = sandbox.size; sandbox.size_class == "custom") {
-    say(fmt::format("allocated {} cores, {} of memory and {} of disk", size.cores, to_text(size.memory),
-                    to_text(size.disk)));
-  }
-  try {
-    order.upload_source(api, sandbox.id, [&] {
-      if (custody.signal() != 0) throw Error(Code::unavailable, "interrupted");
-    });
-  } catch (const Error&) {
-    if (custody.signal() == 0) throw;
-  }
-  return sandbox;
+  SandboxRecord sandbox;
+  order.submit(api, [&](const CreateRequest& body) {
+    auto request = post("/v1/sandboxes", body);
+    request.query["wait"] = "queued";
+    sandbox = api.ask<SandboxRecord>(request);
+  });
+  custody.take(sandbox_path(sandbox.id));
+  say_what_it_got(sandbox);
+  return order.upload_source(api, sandbox_path(sandbox.id), custody) ? api.sandbox(sandbox.id) : sandbox;
 }
 
 int print_sandbox(const SandboxRecord& sandbox, bool json) {
@@ -80,72 +40,127 @@ int print_sandbox(const SandboxRecord& sandbox, bool json) {
   return 0;
 }
 
-void set_steps(SandboxSpec& spec, const std::vector<std::string>& command, const std::optional<std::string>& user) {
-  if (!command.empty()) spec.steps = {{.name = "command", .argv = command}};
-  for (auto& step : spec.steps) step.user = step.user ? step.user : user;
-  if (!spec.is_run())
-    throw Error(Code::invalid_argument, "there is nothing to run; give a run file with steps, or a command after --");
-}
+// What `run`, `check` and `rerun` share.
+class Run {
+ public:
+  explicit Run(Arguments& arguments) : order(arguments) {
+    arguments.optional("FILE", file, "A run file");
+    arguments.optional("-u,--user", user_, "Who runs the steps that name nobody [agent]");
+    arguments.optional("-o,--out", out_, "Write the bundle to this folder or .tar.zst");
+    arguments.flag("-d,--detach", detach_, "Print the id and return");
+    arguments.json_flag(json_);
+    arguments.command(command);
+  }
+
+  // Once the order is composed. Gives the exit code.
+  int carry_out() {
+    complete_request();
+    Custody custody;
+    auto sandbox = start(api, order, custody);
+    if (detach_ && custody.signal() == 0) {
+      custody.keep();
+      if (sandbox.waiting) say(*sandbox.waiting);
+      return print_sandbox(sandbox, json_);
+    }
+    sandbox = follow(sandbox);
+    custody.keep();
+    report(sandbox);
+    return custody.signal() != 0 ? 128 + custody.signal() : sandbox.progress.exit_code.value();
+  }
+
+  Api api;
+  Order order;
+  std::optional<std::string> file;
+  std::vector<std::string> command;
+
+ private:
+  void complete_request() {
+    const auto refuse = [](const char* problem) { return Error(Code::invalid_argument, problem); };
+    auto& spec = order.request().spec;
+    if (!command.empty()) spec.steps = {{.name = "command", .argv = command}};
+    for (auto& step : spec.steps) step.user = step.user ? step.user : user_;
+    if (!spec.is_run()) throw refuse("there is nothing to run; give a run file with steps, or a command after --");
+    order.request().attached = !detach_;
+    if (out_ && detach_) throw refuse("--out cannot go with --detach; use `sandglass bundle` afterwards");
+    if (out_ && spec.bundle.empty()) throw refuse("--out needs a bundle; name its files with --bundle");
+    if (out_) check_bundle_target(*out_);
+  }
+
+  // A lone command in a pipeline is as quiet as it would be outside a sandbox.
+  bool narrates() const { return command.empty() || file || ::isatty(STDERR_FILENO) != 0; }
+
+  SandboxRecord follow(const SandboxRecord& sandbox) {
+    if (narrates()) {
+      say(fmt::format("{}: {} on {}, for at most {}", sandbox.id, sandbox.size_class, sandbox.image,
+                      to_text(sandbox.progress.time_limit)));
+    }
+    view_.emplace(LogView::Options{.stdout_to = json_ ? STDERR_FILENO : STDOUT_FILENO,
+                                   .stderr_to = STDERR_FILENO,
+                                   .headings = narrates(),
+                                   .only_steps = true});
+    read_log(api, sandbox.id, "/logs", {{"follow", "true"}, {"hold", "true"}}, [&](const LogEvent& event) {
+      view_->show(event);
+      if (order.request().check && event.text && shows_wrong_architecture(*event.text)) wrong_architecture_ = true;
+    });
+    return api.sandbox(sandbox.id, SandboxState::ended);
+  }
+
+  void report(const SandboxRecord& sandbox) {
+    const auto& progress = sandbox.progress;
+    const auto& last = progress.steps.back().result;
+    if (narrates() || progress.bundle || !last || last->reason != CommandEnd::exited || last->masked > 0 ||
+        last->disk_full || progress.exit_code != last->exit_code) {
+      view_->end_line();
+      say_verdict(sandbox);
+    }
+    if (wrong_architecture_ && progress.exit_code != 0) {
+      say(fmt::format(
+          "the set-up needs something that is not for {}, and guests of another architecture are not yet available",
+          sandbox.architecture));
+    }
+    if (json_) print_json(sandbox);
+    if (out_ && progress.bundle && (progress.bundle->files > 0 || !progress.bundle->error))
+      download_bundle(api, sandbox.id, *out_);
+  }
+
+  std::optional<std::string> user_;
+  std::optional<std::string> out_;
+  bool detach_ = false;
+  bool json_ = false;
+  bool wrong_architecture_ = false;
+  std::optional<LogView> view_;
+};
 
 }  // namespace
 
 int run(Arguments& arguments) {
-  std::optional<std::string> file;
-  std::optional<std::string> user;
-  std::optional<std::string> out;
-  std::vector<std::string> command;
-  bool detach = false;
-  bool json = false;
-  arguments.optional("FILE", file, "A run file");
-  Order order(arguments);
-  arguments.optional("-u,--user", user, "Who runs the steps that name nobody [agent]");
-  arguments.optional("-o,--out", out, "Write the bundle to this folder or .tar.zst");
-  arguments.flag("-d,--detach", detach, "Print the id and return");
-  arguments.json_flag(json);
-  arguments.command(command);
+  Run run(arguments);
   arguments.parse();
+  run.order.compose(run.file);
+  return run.carry_out();
+}
 
-  order.compose(file);
-  set_steps(order.request().spec, command, user);
-  order.request().attached = !detach;
-  if (out && detach)
-    throw Error(Code::invalid_argument, "--out cannot go with --detach; use `sandglass bundle` afterwards");
-  if (out && order.request().spec.bundle.empty())
-    throw Error(Code::invalid_argument, "--out needs a bundle; name its files with --bundle");
-  if (out) check_bundle_target(*out);
+int check_setup(Arguments& arguments) {
+  Run run(arguments);
+  arguments.parse();
+  if (!run.file || !run.command.empty())
+    throw Error(Code::invalid_argument, "give the run file whose set-up is to be checked, and no command");
+  run.order.compose(run.file);
+  run.order.request().check = true;
+  return run.carry_out();
+}
 
-  Api api;
-  Custody custody;
-  auto sandbox = start(api, order, custody);
-  if (detach && custody.signal() == 0) {
-    custody.keep();
-    return print_sandbox(sandbox, json);
-  }
-  // A lone command in a pipeline is as quiet as it would be outside a sandbox.
-  const bool narrate = file || ::isatty(STDERR_FILENO) != 0;
-  if (narrate)
-    say(fmt::format("{}: {} on {}, for at most {}", sandbox.id, sandbox.size_class, sandbox.image,
-                    to_text(sandbox.progress.time_limit)));
-  LogView view({.stdout_to = json ? STDERR_FILENO : STDOUT_FILENO,
-                .stderr_to = STDERR_FILENO,
-                .headings = narrate,
-                .only_steps = true});
-  read_log(api, sandbox.id, "/logs", {{"follow", "true"}, {"hold", "true"}},
-           [&](const LogEvent& event) { view.show(event); });
-  sandbox = api.sandbox(sandbox.id, SandboxState::ended);
-  custody.keep();
-
-  const auto& progress = sandbox.progress;
-  const auto& last = progress.steps.back().result;
-  if (narrate || progress.bundle || !last || last->reason != CommandEnd::exited || last->masked > 0 ||
-      last->disk_full || progress.exit_code != last->exit_code) {
-    view.end_line();
-    say_verdict(sandbox);
-  }
-  if (json) print_json(sandbox);
-  if (out && progress.bundle && (progress.bundle->files > 0 || !progress.bundle->error))
-    download_bundle(api, sandbox.id, *out);
-  return custody.signal() != 0 ? 128 + custody.signal() : progress.exit_code.value();
+int rerun(Arguments& arguments) {
+  std::string id;
+  bool remaining = false;
+  arguments.required("ID", id, "The run");
+  arguments.flag("--remaining", remaining, "Only the set-up and the steps that did not start");
+  Run run(arguments);
+  arguments.parse();
+  run.order.compose_retry(id, run.api.ask<StoredRun>({"GET", sandbox_path(id, "/run")}), run.file,
+                          !run.command.empty());
+  run.order.request().remaining = remaining;
+  return run.carry_out();
 }
 
 int create(Arguments& arguments) {

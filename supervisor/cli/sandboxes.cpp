@@ -1,4 +1,4 @@
-// `ls`, `show`, `rm`, `extend` and `grant`.
+// `ls`, `show`, `rm`, `extend`, `grant` and `ack`.
 #include <fmt/core.h>
 
 #include "common/base/text.hpp"
@@ -6,6 +6,7 @@
 #include "supervisor/cli/print.hpp"
 #include "supervisor/cli/subcommands.hpp"
 #include "supervisor/cli/values.hpp"
+#include "supervisor/policy/sizes.hpp"
 
 namespace sandglass::cli {
 namespace {
@@ -32,20 +33,37 @@ std::vector<std::string> row_for(const SandboxRecord& sandbox) {
           usage ? fmt::format("{:.0f}%", usage->cpu_percent) : "-",
           usage ? to_text(usage->memory_used) : "-",
           usage ? to_text(usage->disk_used) : "-",
-          brief(sandbox.activity.current_command.value_or("-"), 40)};
+          brief(sandbox.activity.current_command.value_or(sandbox.waiting.value_or("-")), sandbox.waiting ? 80 : 40)};
+}
+
+void add_team_facts(Table& facts, const SandboxRecord& sandbox) {
+  if (sandbox.account != local_account) facts.push_back({"account", sandbox.account});
+  for (const auto& [label, text] :
+       {std::pair{"waiting", sandbox.waiting}, {"batch", sandbox.batch}, {"retry of", sandbox.retry_of}}) {
+    if (text) facts.push_back({label, *text});
+  }
+  if (const auto& use = sandbox.metered) {
+    facts.push_back(
+        {"metered", to_text(use->time) + (sandbox.price ? fmt::format(", costing {:.4f}", use->cost) : "")});
+  }
+  if (sandbox.advice) facts.push_back({"advice", describe(*sandbox.advice)});
+  if (sandbox.loss) facts.push_back({"lost", describe_loss(sandbox)});
+  for (const auto& file : sandbox.pushed) {
+    facts.push_back(
+        {"pushed", fmt::format("{} to {} ({}, sha256 {})", file.path, file.url, to_text(file.size), file.sha256)});
+  }
+  if (sandbox.outputs_expired) facts.push_back({"outputs", "removed for their age"});
 }
 
 Table facts_about(const SandboxRecord& sandbox) {
   const auto& progress = sandbox.progress;
-  const auto& size = sandbox.size;
   Table facts{{"id", sandbox.id}, {"project", sandbox.project}, {"state", std::string(name_of(progress.state))}};
   if (progress.reason) {
     facts.push_back({"reason", fmt::format("{}: {}", name_of(*progress.reason), progress.message.value_or(""))});
     facts.push_back({"fault", std::string(name_of(progress.fault.value()))});
   }
   facts.push_back({"image", sandbox.image + " " + sandbox.image_digest});
-  facts.push_back({"class", fmt::format("{}: {} cores, {} of memory, {} of disk", sandbox.size_class, size.cores,
-                                        to_text(size.memory), to_text(size.disk))});
+  facts.push_back({"class", sandbox.size_class + ": " + describe(sandbox.size)});
   facts.push_back({"machine", sandbox.architecture +
                                   (sandbox.accelerator ? ", " + std::string(name_of(*sandbox.accelerator)) : "")});
   for (const auto& [label, time] : {std::pair{"created", std::optional(sandbox.created_at)},
@@ -62,6 +80,7 @@ Table facts_about(const SandboxRecord& sandbox) {
     facts.push_back({"step", fmt::format("{} as {}: {}", step.name, step.user, outcome)});
   }
   if (progress.bundle) facts.push_back({"bundle", describe(*progress.bundle)});
+  add_team_facts(facts, sandbox);
   return facts;
 }
 
@@ -158,6 +177,17 @@ int grant(Arguments& arguments) {
   SecretsRequest request;
   for (const auto& [name, value] : granted_secrets(names)) request.secrets.push_back({name, value, users});
   Api().ask<SandboxRecord>(post(sandbox_path(id, "/secrets"), request));
+  return 0;
+}
+
+int ack(Arguments& arguments) {
+  std::string id;
+  bool json = false;
+  arguments.required("ID", id, "The lost run");
+  arguments.json_flag(json);
+  arguments.parse();
+  const auto sandbox = Api().ask<SandboxRecord>({"POST", sandbox_path(id, "/ack")});
+  json ? print_json(sandbox) : say(describe_loss(sandbox));
   return 0;
 }
 

@@ -6,6 +6,9 @@
 namespace sandglass::cli {
 
 int run(Arguments& arguments);
+int check_setup(Arguments& arguments);
+int rerun(Arguments& arguments);
+int batch(Arguments& arguments);
 int create(Arguments& arguments);
 int exec(Arguments& arguments);
 int wait(Arguments& arguments);
@@ -16,6 +19,7 @@ int show(Arguments& arguments);
 int rm(Arguments& arguments);
 int extend(Arguments& arguments);
 int grant(Arguments& arguments);
+int ack(Arguments& arguments);
 
 int logs(Arguments& arguments);
 int console(Arguments& arguments);
@@ -27,6 +31,7 @@ int forward(Arguments& arguments);
 int ssh(Arguments& arguments);
 
 int cp(Arguments& arguments);
+int push(Arguments& arguments);
 int fs_read(Arguments& arguments);
 int fs_write(Arguments& arguments);
 int fs_stat(Arguments& arguments);
@@ -35,6 +40,13 @@ int fs_mv(Arguments& arguments);
 int fs_rm(Arguments& arguments);
 int fs_mkdir(Arguments& arguments);
 int fs_watch(Arguments& arguments);
+
+int limits(Arguments& arguments);
+int usage(Arguments& arguments);
+int audit(Arguments& arguments);
+int key_create(Arguments& arguments);
+int key_ls(Arguments& arguments);
+int key_revoke(Arguments& arguments);
 
 int image_build(Arguments& arguments);
 int image_ls(Arguments& arguments);

@@ -7,14 +7,30 @@
 #include "common/base/text.hpp"
 
 namespace sandglass {
+namespace {
 
-Duration duration_option(const std::string& option, const std::string& text) {
-  const bool is_number = !text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
+auto parsed_option(const std::string& option, const std::string& text, auto parse) {
   try {
-    return parse_duration(is_number ? text + "s" : text);
+    return parse(text);
   } catch (const Error& error) {
     throw Error(Code::invalid_argument, option + ": " + error.what());
   }
+}
+
+}  // namespace
+
+Duration duration_option(const std::string& option, const std::string& text) {
+  const bool is_number = !text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
+  return parsed_option(option, is_number ? text + "s" : text, parse_duration);
+}
+
+std::uint32_t count_option(const std::string& option, const std::string& text) {
+  if (const auto count = parse_integer<std::uint32_t>(text)) return *count;
+  throw Error(Code::invalid_argument, option + ": " + in_quotes(text) + " is not a whole number");
+}
+
+ByteSize size_option(const std::string& option, const std::string& text) {
+  return parsed_option(option, text, parse_size);
 }
 
 void add_pairs(StringMap& pairs, const std::string& option, const std::vector<std::string>& entries) {

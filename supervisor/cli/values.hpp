@@ -7,6 +7,8 @@ namespace sandglass {
 
 // A bare number means seconds, as it does for timeout(1).
 Duration duration_option(const std::string& option, const std::string& text);
+std::uint32_t count_option(const std::string& option, const std::string& text);
+ByteSize size_option(const std::string& option, const std::string& text);
 // Adds "KEY=VALUE" entries.
 void add_pairs(StringMap& pairs, const std::string& option, const std::vector<std::string>& entries);
 // The same, where a bare "KEY" takes its value from this process's environment.

@@ -70,11 +70,12 @@ class RequestStream final : public httplib::Stream {
   bool cut_short_ = false;
 };
 
-httplib::Request translate(const Request& request, RequestStream& stream) {
+httplib::Request translate(const Request& request, const StringMap& headers, RequestStream& stream) {
   httplib::Request translated;
   translated.method = request.method;
   translated.path = encode_target(request.path, request.query);
   for (const auto& [name, value] : request.headers) translated.set_header(name, value);
+  for (const auto& [name, value] : headers) translated.set_header(name, value);
   if (!request.produce_body) {
     translated.body = request.body;
     return translated;
@@ -94,8 +95,8 @@ class Codec : httplib::ClientImpl {
   Codec() : ClientImpl("localhost") { set_url_encode(false); }
 
   // Sends the request and returns the head of the reply, leaving its body unread.
-  httplib::Response ask(const Request& request, RequestStream& stream) {
-    auto translated = translate(request, stream);
+  httplib::Response ask(const Request& request, const StringMap& headers, RequestStream& stream) {
+    auto translated = translate(request, headers, stream);
     translated.response_handler = [](const httplib::Response&) { return false; };
     httplib::Response head;
     auto outcome = httplib::Error::Success;
@@ -119,8 +120,13 @@ Error read_failure(HttpConnection& connection, const httplib::Response& head) {
   read_reply_body(connection, head,
                   [&](std::string_view piece) { body += piece.substr(0, failure_limit.bytes - body.size()); });
   try {
-    return decode<Failure>(body, Encoding::json).to_error();
+    auto failure = decode<Failure>(body, Encoding::json);
+    if (head.has_header("Retry-After")) failure.subject = head.get_header_value("Retry-After");
+    return failure.to_error();
   } catch (const Error&) {
+    if (head.status >= 502 && head.status <= 504) {
+      throw ConnectionLost(fmt::format("the proxy cannot reach the supervisor (status {})", head.status));
+    }
     return {Code::protocol_violation,
             fmt::format("the server replied with status {}: {}", head.status, in_quotes(body))};
   }
@@ -139,7 +145,7 @@ void HttpClient::call(const Request& request, const ByteSink& receive) {
   // Closed on the way out, unless the exchange runs to its end.
   Fd socket = std::move(socket_);
   RequestStream stream(*connection_);
-  const auto head = Codec().ask(request, stream);
+  const auto head = Codec().ask(request, headers_, stream);
   const auto failure = head.status >= 400 ? std::optional(read_failure(*connection_, head)) : std::nullopt;
   if (!failure && request.method != "HEAD") read_reply_body(*connection_, head, receive);
   if (!stream.cut_short() && head.get_header_value("Connection") != "close") socket_ = std::move(socket);

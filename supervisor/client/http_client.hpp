@@ -23,10 +23,13 @@ struct Request {
 
 // A call throws the Error in a reply of status 400 or more, or ConnectionLost. An exception from a callback abandons
 // the request, in a way that the server sees, and propagates. No request is ever sent twice. One call at a time.
+// A reply's Retry-After becomes the subject of its Error.
 class HttpClient {
  public:
   // `connect` gives a connected socket, or an empty Fd if there is no server. It is called whenever one is needed.
-  explicit HttpClient(std::function<Fd()> connect) : connect_(std::move(connect)) {}
+  // `headers` go with every request.
+  explicit HttpClient(std::function<Fd()> connect, StringMap headers = {})
+      : connect_(std::move(connect)), headers_(std::move(headers)) {}
 
   std::string call(const Request& request);
   // `receive` gets the pieces of the reply's body as they arrive.
@@ -36,6 +39,7 @@ class HttpClient {
   void ensure_connected();
 
   std::function<Fd()> connect_;
+  StringMap headers_;
   Fd socket_;
   std::optional<HttpConnection> connection_;
 };

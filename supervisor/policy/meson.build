@@ -1,4 +1,11 @@
 supervisor_sources += files(
+  'accounts.cpp',
+  'advice.cpp',
+  'failures.cpp',
+  'metering.cpp',
+  'placement.cpp',
+  'queue.cpp',
+  'rates.cpp',
   'sizes.cpp',
   'time.cpp',
 )

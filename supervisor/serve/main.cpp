@@ -19,11 +19,18 @@ int main(int count, char** words) {
     Arguments arguments(is_doctor ? "doctor" : "serve", {words + std::min(count, 2), words + count});
     bool json = false;
     bool on_demand = false;
-    is_doctor ? arguments.json_flag(json) : arguments.flag("--on-demand", on_demand, "");
+    ServeOptions options;
+    if (is_doctor) {
+      arguments.json_flag(json);
+    } else {
+      arguments.flag("--on-demand", on_demand, "");
+      arguments.optional("--listen", options.listen, "Also serve this HOST:PORT, where every request needs a key");
+      arguments.flag("--behind-proxy", options.behind_proxy, "A TLS proxy is all that can reach the address");
+    }
     arguments.parse();
     if (is_doctor) return doctor(json);
     if (on_demand) ready.reset(3);
-    serve(ready);
+    serve(options, ready);
   } catch (const std::exception& error) {
     const auto text = ready ? std::string(error.what()) : "sandglass: " + std::string(error.what()) + "\n";
     std::ignore = ::write(ready ? ready.get() : STDERR_FILENO, text.data(), text.size());

@@ -5,13 +5,15 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
 #include <thread>
 
 #include "common/base/files.hpp"
-#include "supervisor/api/routes.hpp"
+#include "supervisor/api/gate.hpp"
+#include "supervisor/host/journal.hpp"
 #include "supervisor/host/paths.hpp"
+#include "supervisor/host/tcp_socket.hpp"
 #include "supervisor/host/unix_socket.hpp"
+#include "supervisor/service/retention.hpp"
 #include "supervisor/service/sandboxes.hpp"
 #include "supervisor/spec/requests.hpp"
 
@@ -42,9 +44,24 @@ sigset_t block_termination() {
   return signals;
 }
 
+HostPort place_to_listen(const ServeOptions& options) {
+  const auto place = HostPort::parse(*options.listen);
+  if (!place)
+    throw Error(Code::invalid_argument,
+                "--listen: " + in_quotes(*options.listen) + " is not HOST:PORT, such as 127.0.0.1:7070");
+  if (!options.behind_proxy && !place->is_loopback()) {
+    throw Error(Code::invalid_argument,
+                "plain HTTP beyond loopback would expose keys and secrets; listen on 127.0.0.1 behind a TLS proxy, or "
+                "add --behind-proxy if only such a proxy can reach " +
+                    place->text());
+  }
+  return *place;
+}
+
 }  // namespace
 
-void serve(Fd& ready) {
+void serve(const ServeOptions& options, Fd& ready) {
+  auto place = options.listen ? std::optional(place_to_listen(options)) : std::nullopt;
   const auto home = home_directory();
   const auto images = images_directory();
   const bool on_demand = static_cast<bool>(ready);
@@ -54,15 +71,25 @@ void serve(Fd& ready) {
   make_directories(home);
   check(::chdir("/"), "enter", "/");
   const Fd lock = become_the_supervisor(home);
-  Sandboxes sandboxes(home, images);
+  const Fd network_listener = place ? listen_tcp(*place) : Fd();
+  Home state(home, images);
   const Fd listener = listen_unix(home, api_socket);
+  Sandboxes sandboxes(state);
+  start_retention(state);
 
   // Whatever a thread is doing can be cut short, since the next supervisor must cope with a crash anyway.
   const std::function<void()> shut_down = [&] {
     ::unlink((home + "/" + api_socket).c_str());
     ::_exit(0);
   };
-  HttpServer server(api_routes(sandboxes, shut_down));
+  // Two servers, so that connections from the network cannot crowd the operator out.
+  Gate gate(state);
+  HttpServer server(api_routes(state, sandboxes, shut_down, nullptr));
+  HttpServer network_server(api_routes(state, sandboxes, shut_down, &gate));
+  if (place) {
+    std::thread([&] { network_server.serve(network_listener); }).detach();
+    journal("listening on http://" + place->text());
+  }
   std::thread([&] {
     const timespec interval{.tv_nsec = 200'000'000};
     for (auto busy_at = steady_now(); ::sigtimedwait(&signals, nullptr, &interval) < 0;) {
@@ -72,7 +99,7 @@ void serve(Fd& ready) {
     shut_down();
   }).detach();
 
-  if (!on_demand) std::fprintf(stderr, "sandglass: serving on %s/%s\n", home.c_str(), api_socket);
+  if (!on_demand) journal("serving on " + home + "/" + api_socket);
   ready.reset();
   server.serve(listener);
   ::_exit(1);

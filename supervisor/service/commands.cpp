@@ -2,8 +2,8 @@
 
 #include "common/base/text.hpp"
 #include "supervisor/log/reader.hpp"
+#include "supervisor/policy/accounts.hpp"
 #include "supervisor/policy/time.hpp"
-#include "supervisor/service/sandboxes.hpp"
 
 namespace sandglass {
 namespace {
@@ -50,15 +50,26 @@ void SandboxCall::send_input(const ByteSource& source) {
   }
 }
 
-KeeperRequest plan_command(ExecRequest request, const Config& config) {
+SandboxCall::Collected SandboxCall::collect(std::size_t limit) {
+  Collected collected;
+  auto frame = receive();
+  for (; frame.type != FrameType::result; frame = receive()) {
+    auto& text = frame.type == FrameType::data ? collected.out : collected.errors;
+    text += frame.payload.substr(0, limit - text.size());
+  }
+  collected.record = decode<CommandRecord>(frame.payload);
+  return collected;
+}
+
+KeeperRequest plan_command(ExecRequest request, const Policy& policy, const TimeRules& rules) {
   auto& command = request.command;
   check_command(command);
-  check_user_allowed(command.user, config.policy, "/user");
+  check_user_allowed(command.user, policy, "/user");
   if (request.name) check_identifier(*request.name, "/name");
   if (request.request_id) check_identifier(*request.request_id, "/request_id");
-  const auto usual = request.default_timeout.value_or(config.time.exec);
+  const auto usual = request.default_timeout.value_or(rules.exec);
   const bool open_ended = request.detach || command.terminal;
-  command.timeout = exec_limit_for(command.timeout, open_ended ? std::nullopt : std::optional(usual), config.policy);
+  command.timeout = exec_limit_for(command.timeout, open_ended ? std::nullopt : std::optional(usual), policy);
   return {.operation = Operation::start,
           .name = request.name.value_or(request.request_id.value_or("exec-" + random_id(10))),
           .command = std::move(command),

@@ -19,6 +19,14 @@ class SandboxCall {
   // Returns early if the keeper wants no more.
   void send_input(const ByteSource& source);
 
+  struct Collected {
+    CommandRecord record;
+    std::string out;
+    std::string errors;
+  };
+  // For a command with little to say. Of each stream, what comes after `limit` bytes is dropped.
+  Collected collect(std::size_t limit);
+
   template <typename Answer>
   Answer result() {
     return decode<Answer>(receive().payload);
@@ -31,7 +39,7 @@ class SandboxCall {
 };
 
 // Checks the request, applies the policy, and names the command if the caller did not.
-KeeperRequest plan_command(ExecRequest request, const Config& config);
+KeeperRequest plan_command(ExecRequest request, const Policy& policy, const TimeRules& rules);
 
 // Also after the sandbox has ended. With `wait`, not before the command has.
 CommandRecord command_receipt(const std::shared_ptr<LiveSandbox>& sandbox, const std::string& name, bool wait,

@@ -38,13 +38,17 @@ bool LiveSandbox::wait_until(const std::function<bool(const State&)>& holds, Cal
   return true;
 }
 
+void LiveSandbox::wait_for(SandboxState wanted, Caller caller) const {
+  wait_until([&](const State& state) { return state.record.progress.state >= wanted; }, caller);
+}
+
 void LiveSandbox::request_stop(const Ending& ending) {
   change([&](State& state) { state.stop = state.stop.value_or(ending); });
   ::eventfd_write(stop_signal_.get(), 1);
 }
 
 std::string LiveSandbox::running_directory(Caller caller) const {
-  wait_until([](const State& state) { return state.record.progress.state >= SandboxState::running; }, caller);
+  wait_for(SandboxState::running, caller);
   return look([this](const State& state) {
     if (state.record.ended()) throw sandbox_ended(state.record.progress);
     return attempt_directory(state.record.attempts);

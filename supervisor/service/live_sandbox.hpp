@@ -14,6 +14,7 @@ class LiveSandbox {
     SandboxRecord record;
     std::vector<std::string> notices;  // For a person who waits for it to start.
     std::optional<Ending> stop;        // Someone has asked for this.
+    std::optional<Ending> wind_down;
     bool awaits_source = false;
     std::uint64_t changes = 0;
     std::uint64_t holds_begun = 0;
@@ -49,6 +50,9 @@ class LiveSandbox {
   // Returns false if `patience` runs out first.
   bool wait_until(const std::function<bool(const State&)>& holds, Caller caller,
                   std::optional<Duration> patience = {}) const;
+  void wait_for(SandboxState wanted, Caller caller) const;
+  // Held from reading the record until a changed one is stored and shown (ledger.hpp).
+  std::mutex& saving() { return saving_; }
 
   void request_stop(const Ending& ending);
   // Readable once a stop has been requested.
@@ -62,6 +66,7 @@ class LiveSandbox {
  private:
   std::string directory_;
   Fd stop_signal_;
+  std::mutex saving_;
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
   State state_;

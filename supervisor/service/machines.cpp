@@ -1,6 +1,7 @@
 #include "supervisor/service/machines.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -68,8 +69,25 @@ void require_qemu() {
   }
 }
 
-Machines::Machines(std::string images_directory, Config config, Progress progress)
-    : images_(std::move(images_directory)), config_(std::move(config)), progress_(std::move(progress)) {}
+Machines::Machines(std::string images_directory, Config config, Progress progress, int interrupt)
+    : images_(std::move(images_directory)),
+      config_(std::move(config)),
+      progress_(std::move(progress)),
+      interrupt_(interrupt) {}
+
+// Returns whether `event` became readable.
+bool Machines::await(int event, std::optional<Duration> patience) const {
+  std::array<pollfd, 2> watched{{{event, POLLIN}, {interrupt_, POLLIN}}};
+  ::poll(watched.data(), watched.size(), patience ? static_cast<int>(patience->count()) : -1);
+  if (watched[1].revents != 0) throw Error(Code::sandbox_ended, "the sandbox was stopped");
+  return watched[0].revents != 0;
+}
+
+Fd Machines::take_turn(const std::string& path) const {
+  for (;; await(-1, 10ms)) {
+    if (Fd lock = try_lock_file(path + ".lock")) return lock;
+  }
+}
 
 BootPlan Machines::plan(const Image& image, const Size& size, const std::string& directory) const {
   const auto found = probe(image, false);
@@ -85,7 +103,7 @@ Probe Machines::probe(const Image& image, bool afresh) const {
   make_directories(images_ + "/probes");
   const auto path =
       fmt::format("{}/probes/{}-{}", images_, name_of(config_.accelerator), short_digest(host_fingerprint(config_)));
-  const Fd lock = lock_file(path + ".lock");
+  const Fd lock = take_turn(path);
   if (const auto saved = read_file_if_present(path); saved && !saved->empty() && !afresh) {
     return decode<Probe>(*saved, Encoding::json);
   }
@@ -121,7 +139,7 @@ std::string Machines::template_for(const Image& image, BootPlan plan, const std:
   if (file_exists(path)) return path;
   progress_(fmt::format("booting a template of {}, once for this size", image.name));
   make_directories(images_ + "/templates");
-  const Fd lock = lock_file(path + ".lock");
+  const Fd lock = take_turn(path);
   if (file_exists(path)) return path;
   const auto draft = fresh_draft(path);
   if (const auto failure = boot_clean(Purpose::make_template, plan, draft)) {
@@ -141,7 +159,9 @@ std::optional<std::string> Machines::boot_clean(Purpose purpose, const BootPlan&
                                                 const std::string& directory) const {
   Orders orders{.purpose = purpose, .id = "template", .directory = directory, .boot = plan, .config = config_};
   if (purpose == Purpose::probe) orders.config.time.first_contact = probe_patience;
-  start_keeper(std::move(orders)).wait();
+  const auto keeper = start_keeper(std::move(orders));
+  while (!await(keeper.pidfd(), std::nullopt)) {
+  }
   const auto progress = read_keeper_status(directory).value_or(KeeperStatus{}).progress;
   if (progress.reason == SandboxEnd::succeeded) return std::nullopt;
   return progress.message.value_or("its keeper died");

@@ -21,8 +21,8 @@ struct Probe {
 
 class Machines {
  public:
-  // `progress` is told of anything that takes time.
-  Machines(std::string images_directory, Config config, Progress progress);
+  // `progress` is told of anything that takes time. Once `interrupt` is readable, a wait for a boot throws.
+  Machines(std::string images_directory, Config config, Progress progress, int interrupt = -1);
 
   // If a template does not boot, this throws, and leaves that boot's console in `directory`.
   BootPlan plan(const Image& image, const Size& size, const std::string& directory) const;
@@ -32,10 +32,13 @@ class Machines {
   std::string probe_kvm(const Image& image, const std::string& directory) const;
   std::string template_for(const Image& image, BootPlan plan, const std::string& directory) const;
   std::optional<std::string> boot_clean(Purpose purpose, const BootPlan& plan, const std::string& directory) const;
+  Fd take_turn(const std::string& path) const;
+  bool await(int event, std::optional<Duration> patience) const;
 
   std::string images_;
   Config config_;
   Progress progress_;
+  int interrupt_;
 };
 
 // Throws, naming the package, if QEMU is not installed.

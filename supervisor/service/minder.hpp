@@ -1,56 +1,51 @@
-// Sees one sandbox through on a thread of its own: starts its keeper or adopts it, copies what that reports into the
-// records, and judges the ending if the keeper dies without one. It may be killed at any point.
+// Sees one attempt at a VM through, on a thread of its own: starts its keeper or adopts it, copies what that reports
+// into the records, and judges the ending if the keeper dies without one. It may be killed at any point.
 #pragma once
 
-#include "supervisor/image/store.hpp"
+#include "supervisor/service/attendance.hpp"
+#include "supervisor/service/home.hpp"
 #include "supervisor/service/keeper_process.hpp"
-#include "supervisor/service/live_sandbox.hpp"
-#include "supervisor/store/store.hpp"
 
 namespace sandglass {
 
-// What it takes to start a VM. It holds the secrets, and so exists only in memory.
-struct Launch {
-  Image image;
-  SandboxSpec spec;
-  StringMap secret_values;
-};
+// Whether the attempt is a new one, or one that an earlier supervisor left.
+enum class Origin : std::uint8_t { queue, adoption };
 
 class Minder {
  public:
-  // Without a `launch`, the sandbox is one that an earlier supervisor left.
-  Minder(std::shared_ptr<LiveSandbox> sandbox, Store& store, Config config, std::string images_directory,
-         std::optional<Launch> launch);
+  Minder(Home& home, std::shared_ptr<LiveSandbox> sandbox, Origin origin);
+  Minder(const Minder&) = delete;
+  Minder& operator=(const Minder&) = delete;
+  // Waits for the keeper to exit.
+  ~Minder();
 
-  void run();
+  // Ends the sandbox, or makes it queued again and says from when it may start.
+  std::optional<Timestamp> run();
 
  private:
-  Progression start();
-  Progression adopt();
-  std::optional<Ending> await_source();
   Progression attempt();
   Progression watch();
   void take(const Progression& progress);
-  void tick();
   void pass_on_stop();
+  void pass_on_wind_down();
+  bool tell_keeper(Operation operation, const Ending& ending) const;
   Progression last_word();
-  Progression ended(const Ending& ending) const;
-  void finish(const Progression& outcome);
-  void save(const std::function<void(SandboxRecord&)>& change);
+  std::optional<Timestamp> after_failed_boot(Progression& outcome);
+  void queue_again(std::uint32_t attempts);
+  void notify(std::string_view line);
   std::optional<Ending> requested_stop() const;
   std::string directory() const;
 
+  Home& home_;
   std::shared_ptr<LiveSandbox> sandbox_;
-  Store& store_;
-  Config config_;
-  std::string images_directory_;
-  std::optional<Launch> launch_;
+  Origin origin_;
+  std::shared_ptr<const Config> config_;
   std::optional<Process> keeper_;
-  Duration tick_interval_;
-  std::uint64_t holds_seen_ = 0;
-  std::int64_t unheld_ticks_ = 0;
+  Attendance attendance_;
   bool stop_passed_on_ = false;
+  bool wind_down_passed_on_ = false;
   bool killed_keeper_ = false;
+  bool never_began_ = false;
 };
 
 }  // namespace sandglass

@@ -37,6 +37,7 @@ void follow_log(const LiveSandbox& sandbox, const LogQuery& query, SandboxState 
     if (is_last || reader.step_has_ended()) return;
     caller.expect_present();
     sandbox.wait_until([&](const State& state) { return state.changes != changes; }, caller);
+    caller.expect_present();  // The wait notices only when nothing changes for a while.
   }
 }
 
@@ -50,6 +51,7 @@ void read_console(const LiveSandbox& sandbox, const LogSink& sink) {
 
 StoredBundle::StoredBundle(const LiveSandbox& sandbox) {
   auto record = sandbox.record();
+  record.progress.keeper_pid = record.progress.qemu_pid = std::nullopt;
   directory_ = sandbox.attempt_directory(record.attempts) + "/" + keeper_file::bundle + "/";
   const auto text = read_file_if_present(directory_ + stored_manifest);
   if (!text) {

@@ -1,183 +1,179 @@
 #include "supervisor/service/sandboxes.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <thread>
-#include <utility>
+#include <deque>
 
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
-#include "supervisor/host/paths.hpp"
 #include "supervisor/host/sha256.hpp"
-#include "supervisor/keeper/redactor.hpp"
-#include "supervisor/policy/sizes.hpp"
-#include "supervisor/policy/time.hpp"
-#include "supervisor/service/machines.hpp"
+#include "supervisor/service/ledger.hpp"
+#include "supervisor/spec/batch_list.hpp"
 
 namespace sandglass {
 namespace {
 
-void check_request(const CreateRequest& request, const Policy& policy) {
-  const auto& spec = request.spec;
-  check_spec(spec);
-  check_secrets(spec.secrets, request.secret_values);
-  if (request.request_id) check_identifier(*request.request_id, "/request_id");
-  if (spec.source.dir) {
-    throw Error(Code::invalid_argument, R"(the server reads no folder; say "upload": true and send it)", "/source/dir");
-  }
-  for (const auto& [list, steps] : {std::pair{"setup", &spec.setup}, {"steps", &spec.steps}}) {
-    for (std::size_t i = 0; i < steps->size(); ++i) {
-      check_user_allowed((*steps)[i].user.value_or(""), policy, fmt::format("/{}/{}/user", list, i));
-    }
-  }
+using State = LiveSandbox::State;
+
+// The archive has no name until it is whole.
+Fd receive_source(const std::string& directory, const ByteSource& source, ByteSize limit) {
+  Fd archive = open_file(directory, O_WRONLY | O_TMPFILE, 0600);
+  ByteSize received;
+  source([&](std::string_view piece) {
+    received.bytes += piece.size();
+    if (received > limit)
+      throw Error(Code::payload_too_large, "the source is larger than the sandbox's disk of " + to_text(limit));
+    write_all(archive.get(), piece);
+  });
+  check(::fdatasync(archive.get()), "write the source");
+  return archive;
 }
 
-// With no environment value, and nothing that masking would hide.
-SandboxSpec fit_to_keep(SandboxSpec spec, const Redactor& redactor) {
-  const auto hide = [&](std::string& text) { text = masked(redactor.secrets(), Shapes::mask, text); };
-  const auto hide_all = [&](StringMap& map, bool keep_values) {
-    for (const auto& [key, value] : std::exchange(map, {})) map[redactor(key)] = keep_values ? redactor(value) : "";
+void audit_submission(Store& store, const Principal& who, const Submission& submission) {
+  const auto& record = submission.record;
+  const auto note = [&](const char* action, const std::string& detail) {
+    store.audit(AuditEntry::about(record, action, who.name(), {detail}));
   };
-  hide(spec.project);
-  hide_all(spec.labels, true);
-  for (auto* env : {&spec.env, &spec.runner_env, &spec.agent_env}) hide_all(*env, false);
-  std::ranges::for_each(spec.bundle, hide);
-  std::ranges::for_each(spec.network.allow, hide);
-  for (auto& secret : spec.secrets) {
-    hide(secret.name);
-    std::ranges::for_each(secret.users, hide);
-  }
-  for (auto* steps : {&spec.setup, &spec.steps}) {
-    for (auto& step : *steps) {
-      for (auto* text : {&step.name, &step.run, &step.user}) {
-        if (*text) hide(**text);
-      }
-      std::ranges::for_each(step.argv, hide);
-      hide_all(step.env, false);
-      if (step.network) std::ranges::for_each(step.network->allow, hide);
-    }
-  }
-  return spec;
+  if (submission.run.confirmed) note("job.confirm", "started although " + *submission.run.confirmed + " was lost");
+  if (record.retry_of) note("job.rerun", "a retry of " + *record.retry_of);
+  if (record.advice && record.advice->applied)
+    note("job.resize", record.size_class + ", because " + record.advice->reason);
 }
 
 }  // namespace
 
-void check_user_allowed(const std::string& user, const Policy& policy, const std::string& pointer) {
-  if (!is_root(user) || policy.allow_root) return;
-  throw Error(Code::forbidden, "the policy does not allow root (policy.allow_root in config.yaml)", pointer);
+std::shared_ptr<LiveSandbox> Sandboxes::create(const Principal& who, CreateRequest request) {
+  Intake intake(home_, who);
+  return submit(who, intake, {intake.prepare(std::move(request))}).at(0);
 }
 
-Sandboxes::Sandboxes(std::string home, std::string images_directory)
-    : home_(std::move(home)),
-      images_directory_(std::move(images_directory)),
-      images_(images_directory_, recipes_directory(), own_program("sandglass-agent")),
-      store_(home_ + "/sandglass.db"),
-      config_(std::make_shared<Config>(load_config(home_))) {
-  for (auto& record : store_.list({.limit = UINT32_MAX})) mind(std::move(record), std::nullopt);
-}
-
-std::shared_ptr<LiveSandbox> Sandboxes::create(CreateRequest request) {
-  const auto config = std::make_shared<const Config>(load_config(home_));
-  check_request(request, config->policy);
-  const auto [size_class, size] = allocate(request.spec.size, *config);
-  const auto time_limit = time_limit_for(request.spec.timeout, config->policy, config->plans.at(config->plan));
-  require_qemu();
-  auto image = find_image(request.spec.image);
-
-  const Redactor redactor(values_to_hide(request.spec, request.secret_values));
-  const auto kept = fit_to_keep(request.spec, redactor);
-  SandboxRecord record{.id = random_id(12),
-                       .project = kept.project,
-                       .labels = kept.labels,
-                       .image = image.name,
-                       .image_digest = image.digest,
-                       .size_class = size_class,
-                       .size = size,
-                       .architecture = image.architecture,
-                       .created_at = wall_now(),
-                       .attached = request.attached,
-                       .progress = {.time_limit = time_limit, .network = kept.network}};
-  for (const auto& step : all_steps(request.spec)) {
-    record.progress.steps.emplace_back(redactor.describe(*step.name, command_for(step))).step = true;
+Sandboxes::Many Sandboxes::create_batch(const Principal& who, const BatchRequest& request) {
+  Intake intake(home_, who);
+  const auto& common = request.common;
+  if (common.retry_of || common.attached || !common.queue) {
+    throw Error(Code::invalid_argument, R"(a batch takes no "retry_of", "attached" or "queue")");
   }
-
-  const auto request_digest = request.request_id ? std::optional(sha256_of(*request.request_id)) : std::nullopt;
-  const std::scoped_lock one_at_a_time(creating_);
-  if (const auto earlier = request_digest ? store_.find_by_request(*request_digest) : std::nullopt)
-    return find({}, earlier->id);
-  make_directories(directory_of(record.id));
-  store_.add_run(record, kept, request_digest);
-  {
-    const std::scoped_lock lock(mutex_);
-    config_ = config;
-  }
-  return mind(std::move(record), Launch{std::move(image), std::move(request.spec), std::move(request.secret_values)});
+  if (common.request_id) check_identifier(*common.request_id, "/request_id");
+  const auto key = sha256_of(common.request_id.value_or(random_id(26)));
+  const auto id = random_id(12);
+  std::vector<Submission> submissions;
+  read_batch_list(request, [&](SandboxSpec spec) {
+    auto one = common;
+    one.spec = std::move(spec);
+    one.request_id = fmt::format("{}.{}", key, submissions.size());
+    submissions.emplace_back(intake.prepare(std::move(one))).record.batch = id;
+  });
+  return submit(who, intake, std::move(submissions));
 }
 
-Image Sandboxes::find_image(const std::string& reference) const {
-  if (auto image = images_.find(reference)) return *image;
-  auto names = images_.recipes();
-  if (std::ranges::count(names, reference) > 0) {
-    throw Error(Code::image_not_built,
-                fmt::format("the image {0} has not been built; run `sandglass image build {0}`", reference), "/image");
+Sandboxes::Many Sandboxes::submit(const Principal& who, const Intake& intake, std::vector<Submission> submissions) {
+  const std::scoped_lock one_at_a_time(submitting_);
+  Many earlier;
+  for (const auto& each : submissions) {
+    if (const auto id = intake.earlier_for(each)) earlier.push_back(find({}, *id));
   }
-  for (const auto& image : images_.list()) {
-    if (std::ranges::count(names, image.name) == 0) names.push_back(image.name);
+  if (earlier.size() == submissions.size()) return earlier;
+  if (!earlier.empty()) throw Error(Code::conflict, "this request id was used for a different batch; choose another");
+
+  intake.clear(submissions);
+  check_queue_length(scheduler_.queued(who.account) + submissions.size(), terms_of(*config(), who.account).policy);
+  if (const auto reason = submissions[0].may_wait ? std::nullopt : scheduler_.reason_to_wait(submissions[0].record)) {
+    throw Error(Code::concurrent_limit, "it would be " + *reason);
   }
-  const std::vector<std::string_view> candidates(names.begin(), names.end());
-  throw Error(Code::image_not_found,
-              fmt::format("there is no image {}{}", in_quotes(reference), suggestion(reference, candidates)), "/image");
+  store(who, submissions);
+  return scheduler_.add(std::vector<NewRun>(submissions.begin(), submissions.end()));
 }
 
-std::shared_ptr<LiveSandbox> Sandboxes::mind(SandboxRecord record, std::optional<Launch> launch) {
-  const auto id = record.id;
-  auto sandbox = std::make_shared<LiveSandbox>(std::move(record), directory_of(id));
-  sandbox->change([&](LiveSandbox::State& state) { state.awaits_source = launch && launch->spec.source.upload; });
-  auto minder = std::make_unique<Minder>(sandbox, store_, *config(), images_directory_, std::move(launch));
-  const std::scoped_lock lock(mutex_);
-  live_.emplace(id, sandbox);
-  std::thread([this, id, minder = std::move(minder)] {
-    minder->run();
-    const std::scoped_lock afterwards(mutex_);
-    live_.erase(id);
-  }).detach();
-  return sandbox;
+void Sandboxes::store(const Principal& who, const std::vector<Submission>& submissions) {
+  try {
+    for (const auto& each : submissions) home_.vault.put(each.record.id, each.launch);
+    home_.store.transaction(Durability::power_cut, [&] {
+      for (const auto& each : submissions) {
+        home_.store.add_run(each);
+        audit_submission(home_.store, who, each);
+      }
+    });
+  } catch (const Error&) {
+    for (const auto& each : submissions) home_.vault.drop(each.record.id);
+    throw;
+  }
 }
 
-std::shared_ptr<LiveSandbox> Sandboxes::find_live(const std::string& id) {
-  const std::scoped_lock lock(mutex_);
-  const auto live = live_.find(id);
-  return live == live_.end() ? nullptr : live->second;
+// One that is stored as live but is not in the scheduler is being added, or has just ended.
+std::shared_ptr<LiveSandbox> Sandboxes::live_or_ended(const SandboxRecord& stored) {
+  if (auto live = scheduler_.find(stored.id)) return live;
+  auto record = stored.ended() ? stored : home_.store.find(stored.id).value();
+  if (!record.ended()) throw Error(Code::unavailable, "the sandbox's record is not up to date; try again");
+  return std::make_shared<LiveSandbox>(std::move(record), home_.directory_of(stored.id));
 }
 
 std::shared_ptr<LiveSandbox> Sandboxes::find(const Scope& scope, const std::string& id) {
-  if (auto live = find_live(id); live && scope.covers(live->record())) return live;
-  auto record = store_.find(id);
-  if (!record || !scope.covers(*record))
-    throw Error(Code::not_found, fmt::format("there is no sandbox {}; `sandglass ls --all` lists them", in_quotes(id)));
-  // One that is stored but not live has ended, unless it is being created just now.
-  if (auto live = record->ended() ? nullptr : find_live(id)) return live;
-  if (!record->ended()) throw Error(Code::unavailable, "the sandbox's record is not up to date; try again");
-  return std::make_shared<LiveSandbox>(std::move(*record), directory_of(id));
+  auto live = scheduler_.find(id);
+  if (live && live->look([&](const State& state) { return scope.covers(state.record); })) return live;
+  const auto record = home_.store.find(id);
+  if (!record || !scope.covers(*record)) throw no_such_sandbox(id);
+  return live_or_ended(*record);
+}
+
+Sandboxes::Many Sandboxes::find_batch(const Scope& scope, const std::string& id) {
+  Many found;
+  for (const auto& record : home_.store.batch(id)) {
+    if (scope.covers(record)) found.push_back(live_or_ended(record));
+  }
+  if (found.empty()) throw Error(Code::not_found, "there is no batch " + in_quotes(id));
+  return found;
 }
 
 std::vector<SandboxRecord> Sandboxes::list(const SandboxQuery& query) {
-  auto records = store_.list(query);
+  auto records = home_.store.list(query);
   for (auto& record : records) {
-    if (const auto live = find_live(record.id)) record = live->record();
+    if (const auto live = scheduler_.find(record.id)) record = live->record();
   }
   return records;
 }
 
-bool Sandboxes::any_live() {
-  const std::scoped_lock lock(mutex_);
-  return !live_.empty();
+void Sandboxes::put_source(const Many& sandboxes, const ByteSource& archive) {
+  const auto waits = [](const State& state) { return state.awaits_source && !state.stop; };
+  const auto not_waiting = [] { return Error(Code::conflict, "the sandbox is not waiting for a source"); };
+  std::deque<LiveSandbox::Hold> holds;
+  ByteSize limit{UINT64_MAX};
+  for (const auto& sandbox : sandboxes) {
+    if (!sandbox->look(waits)) continue;
+    holds.emplace_back(sandbox);
+    limit = std::min(limit, sandbox->record().size.disk);
+  }
+  if (holds.empty()) throw not_waiting();
+  const Fd file = receive_source(home_.path, archive, limit);
+  bool taken = false;
+  for (const auto& sandbox : sandboxes) {
+    sandbox->change([&](State& state) {
+      if (!waits(state)) return;
+      make_directories(sandbox->directory());
+      const auto path = sandbox->directory() + "/" + keeper_file::source;
+      check(::linkat(AT_FDCWD, path_of(file.get()).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW), "keep", path);
+      state.awaits_source = false;
+      taken = true;
+    });
+  }
+  if (!taken) throw not_waiting();
+  scheduler_.reconsider();
 }
 
-std::shared_ptr<const Config> Sandboxes::config() {
-  const std::scoped_lock lock(mutex_);
-  return config_;
+// The last go first, or the room that one leaves would start the next.
+void Sandboxes::remove(const Many& sandboxes) {
+  std::for_each(sandboxes.rbegin(), sandboxes.rend(), [](const auto& sandbox) {
+    const bool is_run = !sandbox->record().progress.steps.empty();
+    sandbox->request_stop(
+        {is_run ? SandboxEnd::cancelled : SandboxEnd::released, Fault::none, "it was removed on request"});
+  });
+  scheduler_.reconsider();
+}
+
+void Sandboxes::acknowledge(LiveSandbox& sandbox, const Principal& who) {
+  sandglass::acknowledge(home_, sandbox, who);
+  scheduler_.reconsider();
 }
 
 }  // namespace sandglass

@@ -1,44 +1,45 @@
-// All the sandboxes of one home. Any thread may call. It lives as long as the process.
+// All the sandboxes of one home, as callers reach them. Any thread may call. It lives as long as the process.
 #pragma once
 
-#include "supervisor/service/minder.hpp"
-#include "supervisor/spec/principal.hpp"
+#include "supervisor/service/commands.hpp"
+#include "supervisor/service/intake.hpp"
+#include "supervisor/service/scheduler.hpp"
 
 namespace sandglass {
 
 class Sandboxes {
  public:
+  using Many = std::vector<std::shared_ptr<LiveSandbox>>;
+
   // Adopts what an earlier supervisor left.
-  Sandboxes(std::string home, std::string images_directory);
+  explicit Sandboxes(Home& home) : home_(home), scheduler_(home) {}
 
-  // Returns at once, with a sandbox that is queued.
-  std::shared_ptr<LiveSandbox> create(CreateRequest request);
-  // Also one that has ended. Throws if there is none.
+  // These return at once. A batch is taken whole or not at all.
+  std::shared_ptr<LiveSandbox> create(const Principal& who, CreateRequest request);
+  Many create_batch(const Principal& who, const BatchRequest& request);
+
+  // Also those that have ended. These throw if there is none within the scope.
   std::shared_ptr<LiveSandbox> find(const Scope& scope, const std::string& id);
+  Many find_batch(const Scope& scope, const std::string& id);
   std::vector<SandboxRecord> list(const SandboxQuery& query);
-  bool any_live();
+  bool any_live() { return !scheduler_.empty(); }
 
-  // As it was when a sandbox was last created.
-  std::shared_ptr<const Config> config();
-  const ImageStore& images() const { return images_; }
+  // Gives each of them that waits for one this tar archive. Throws if none does.
+  void put_source(const Many& sandboxes, const ByteSource& archive);
+  // Asks them to end, whatever their state, and does not wait.
+  void remove(const Many& sandboxes);
+  void acknowledge(LiveSandbox& sandbox, const Principal& who);
+
+  std::shared_ptr<const Config> config() const { return home_.settings.current(); }
 
  private:
-  Image find_image(const std::string& reference) const;
-  std::shared_ptr<LiveSandbox> mind(SandboxRecord record, std::optional<Launch> launch);
-  std::shared_ptr<LiveSandbox> find_live(const std::string& id);
-  std::string directory_of(const std::string& id) const { return home_ + "/sandboxes/" + id; }
+  Many submit(const Principal& who, const Intake& intake, std::vector<Submission> submissions);
+  void store(const Principal& who, const std::vector<Submission>& submissions);
+  std::shared_ptr<LiveSandbox> live_or_ended(const SandboxRecord& stored);
 
-  std::string home_;
-  std::string images_directory_;
-  ImageStore images_;
-  Store store_;
-  std::mutex creating_;
-  std::mutex mutex_;
-  std::shared_ptr<const Config> config_;
-  std::map<std::string, std::shared_ptr<LiveSandbox>> live_;
+  Home& home_;
+  Scheduler scheduler_;
+  std::mutex submitting_;
 };
-
-// Throws if the policy keeps commands from running as this user.
-void check_user_allowed(const std::string& user, const Policy& policy, const std::string& pointer);
 
 }  // namespace sandglass

@@ -176,6 +176,18 @@ YamlFile::YamlFile(std::string name, const std::string& content) : name_(std::mo
 
 YamlFile YamlFile::load(const std::string& path, ByteSize limit) { return {path, read_file(path, limit)}; }
 
+void YamlFile::each_item(const std::function<void(const Reader&)>& visit) const {
+  if (!root_->is_array()) throw located({Code::invalid_argument, R"(expected a list, each item starting with "- ")"});
+  for (std::size_t index = 0; index < root_->size(); ++index) {
+    try {
+      visit(Reader((*root_)[index], Unknown::refuse));
+    } catch (const Error& error) {
+      const auto field = error.subject().starts_with('/') ? error.subject() : "";
+      throw located({error.code(), error.what(), fmt::format("/{}{}", index, field)});
+    }
+  }
+}
+
 Error YamlFile::located(const Error& error) const {
   // What an alias brought in has no position of its own, so the nearest enclosing one stands for it.
   for (auto pointer = error.subject(); pointer.starts_with('/'); pointer.resize(pointer.rfind('/'))) {

@@ -16,16 +16,18 @@ class YamlFile {
   YamlFile(std::string name, const std::string& content);
   static YamlFile load(const std::string& path, ByteSize limit = 256_KiB);
 
-  // What the file leaves out stays as it is in `value`.
   template <typename T>
-  T as(T value = {}) const {
+  T as() const {
     try {
+      T value{};
       Reader(*root_, Unknown::refuse).get(value);
       return value;
     } catch (const Error& error) {
       throw located(error);
     }
   }
+  // For a file that is a list. Each item is read as a document of its own, and an Error from `visit` is located.
+  void each_item(const std::function<void(const Reader&)>& visit) const;
 
   // The error with this file's name and line in front, if its subject is the JSON pointer of something in the file.
   Error located(const Error& error) const;

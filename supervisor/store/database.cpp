@@ -13,6 +13,7 @@ struct Binder {
   int index;
 
   int operator()(std::int64_t number) const { return sqlite3_bind_int64(statement, index, number); }
+  int operator()(double number) const { return sqlite3_bind_double(statement, index, number); }
   int operator()(const std::string& text) const {
     return sqlite3_bind_text64(statement, index, text.data(), text.size(), nullptr, SQLITE_UTF8);
   }
@@ -38,7 +39,8 @@ Database::Database(const std::string& path, const std::vector<const char*>& migr
                             version, migrations.size()));
   }
   for (; version < migrations.size(); ++version) {
-    transaction([&] { execute(fmt::format("{}; PRAGMA user_version = {}", migrations[version], version + 1)); });
+    transaction(Durability::crash,
+                [&] { execute(fmt::format("{}; PRAGMA user_version = {}", migrations[version], version + 1)); });
   }
 }
 
@@ -73,11 +75,16 @@ std::vector<Database::Row> Database::query(const std::string& sql, const std::ve
   return rows;
 }
 
-void Database::transaction(const std::function<void()>& work) {
+void Database::transaction(Durability durability, const std::function<void()>& work) {
+  const auto sync_commits = [&](const char* level) {
+    if (durability == Durability::power_cut) execute(fmt::format("PRAGMA synchronous = {}", level));
+  };
+  sync_commits("FULL");
   query("BEGIN IMMEDIATE");
   try {
     work();
     query("COMMIT");
+    sync_commits("NORMAL");
   } catch (...) {
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
     throw;

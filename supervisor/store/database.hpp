@@ -15,9 +15,12 @@ struct sqlite3_stmt;
 
 namespace sandglass {
 
+// What a committed transaction survives. The second waits for the disk.
+enum class Durability : std::uint8_t { crash, power_cut };
+
 class Database {
  public:
-  using Value = std::variant<std::int64_t, std::string, std::optional<std::string>>;
+  using Value = std::variant<std::int64_t, double, std::string, std::optional<std::string>>;
   using Row = std::vector<std::string>;
 
   // `migrations[n]` takes the schema from version n to n + 1. A file from a later version is refused.
@@ -25,7 +28,7 @@ class Database {
 
   std::vector<Row> query(const std::string& sql, const std::vector<Value>& values = {});
   // All of `work`, or none of it if it throws.
-  void transaction(const std::function<void()>& work);
+  void transaction(Durability durability, const std::function<void()>& work);
 
  private:
   void execute(const std::string& script);

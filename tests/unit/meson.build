@@ -11,7 +11,9 @@ subdir('image')
 subdir('keeper')
 subdir('log')
 subdir('mask')
+subdir('policy')
 subdir('spec')
+subdir('store')
 subdir('wire')
 
 # The tests' own code needs no speed, and doctest's macros take long to optimise.

@@ -1,1 +1,1 @@
-unit_sources += files('openapi_test.cpp')
+unit_sources += files('batch_list_test.cpp', 'openapi_test.cpp')

@@ -1,0 +1,113 @@
+#include "supervisor/service/ledger.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "supervisor/host/journal.hpp"
+#include "supervisor/policy/failures.hpp"
+#include "supervisor/policy/metering.hpp"
+
+namespace sandglass {
+namespace {
+
+void publish(LiveSandbox& sandbox, SandboxRecord record) {
+  sandbox.change([&](LiveSandbox::State& state) {
+    record.activity = record.ended() ? Activity{} : state.record.activity;
+    state.record = std::move(record);
+  });
+}
+
+// Several LiveSandbox objects can stand for one that has ended, so only the store is sure to be up to date.
+SandboxRecord latest_record(Store& store, const LiveSandbox& sandbox) {
+  auto record = sandbox.record();
+  const auto stored = record.ended() ? store.find(record.id) : std::nullopt;
+  return stored && stored->ended() ? *stored : record;
+}
+
+Evidence gather_evidence(Store& store, const LiveSandbox& sandbox, const SandboxRecord& record) {
+  Evidence evidence;
+  or_journal(record.id, [&] { evidence.run = store.run_of(record.id); });
+  const Fd folder(::open(sandbox.attempt_directory(record.attempts).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  struct stat flag{};
+  const bool is_set = ::fstatat(folder.get(), keeper_file::reached_outside, &flag, AT_SYMLINK_NOFOLLOW) == 0;
+  if (is_set || errno == ENOENT) evidence.reached_outside = is_set;
+  return evidence;
+}
+
+void record_loss(Store& store, const LiveSandbox& sandbox, SandboxRecord& record) {
+  const auto evidence = gather_evidence(store, sandbox, record);
+  record.loss = judge_loss(evidence);
+  store.audit(AuditEntry::about(record, "job.lost", "sandglass", record.loss->doubts));
+  if (!record.loss->acknowledged_by) return;
+  store.audit(AuditEntry::about(record, "job.auto_acknowledge", "sandglass", grounds_to_acknowledge(*evidence.run)));
+}
+
+void remove_working_files(const LiveSandbox& sandbox) {
+  ::unlink((sandbox.directory() + "/" + keeper_file::source).c_str());
+  for (std::uint32_t attempt = 1; attempt <= sandbox.record().attempts; ++attempt) {
+    for (const char* name : {keeper_file::socket, keeper_file::lock, keeper_file::source}) {
+      ::unlink((sandbox.attempt_directory(attempt) + "/" + name).c_str());
+    }
+  }
+}
+
+}  // namespace
+
+void save(Home& home, LiveSandbox& sandbox, Durability durability, const RecordChange& change) {
+  const std::scoped_lock lock(sandbox.saving());
+  SandboxRecord record;
+  home.store.transaction(durability, [&] {
+    record = latest_record(home.store, sandbox);
+    change(record);
+    home.store.update(record);
+  });
+  publish(sandbox, std::move(record));
+}
+
+void save_if_possible(Home& home, LiveSandbox& sandbox, const RecordChange& change) {
+  if (or_journal(sandbox.record().id, [&] { save(home, sandbox, Durability::crash, change); })) return;
+  const std::scoped_lock lock(sandbox.saving());
+  auto record = sandbox.record();
+  change(record);
+  publish(sandbox, std::move(record));
+}
+
+void conclude(Home& home, LiveSandbox& sandbox, const Progression& outcome) {
+  const auto id = sandbox.record().id;
+  const auto end = [&](SandboxRecord& record) {
+    record.progress = outcome;
+    if (outcome.message && record.account != local_account)
+      record.progress.message = home.without_host_paths(*outcome.message);
+    record.waiting.reset();
+    record.metered = total_of(daily_use(record, wall_now()));
+  };
+  const auto end_and_account = [&](SandboxRecord& record) {
+    end(record);
+    for (const auto& day : daily_use(record, wall_now())) home.store.add_usage(day);
+    if (is_lost_run(outcome)) record_loss(home.store, sandbox, record);
+  };
+  home.vault.drop(id);
+  remove_working_files(sandbox);
+  if (or_journal(id, [&] { save(home, sandbox, Durability::crash, end_and_account); })) return;
+  // The next supervisor finds it unfinished, and accounts for it.
+  sandbox.change([&](LiveSandbox::State& state) { end(state.record); });
+}
+
+Progression ended_by(const Ending& ending, const LiveSandbox& sandbox) {
+  auto progress = sandbox.record().progress;
+  progress.end(ending, wall_now());
+  return progress;
+}
+
+void acknowledge(Home& home, LiveSandbox& sandbox, const Principal& who) {
+  save(home, sandbox, Durability::power_cut, [&](SandboxRecord& record) {
+    if (!record.loss) throw Error(Code::conflict, record.id + " is not a lost run, so there is nothing to acknowledge");
+    if (record.loss->acknowledged_by) return;
+    record.loss->acknowledged_by = who.name();
+    home.store.audit(AuditEntry::about(record, "job.acknowledge", who.name()));
+  });
+}
+
+}  // namespace sandglass

@@ -1,0 +1,192 @@
+#include "supervisor/service/object_store.hpp"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include "common/base/text.hpp"
+#include "supervisor/api/http_target.hpp"
+#include "supervisor/host/journal.hpp"
+#include "supervisor/host/sha256.hpp"
+#include "supervisor/spec/yaml.hpp"
+
+namespace sandglass {
+namespace {
+
+constexpr ByteSize smallest_part = 16_MiB;
+constexpr std::uint64_t most_parts = 10000;
+constexpr ByteSize longest_reply = 64_KiB;
+constexpr long patience_seconds = 60;
+
+struct Credentials {
+  std::string access_key_id;
+  std::string secret_access_key;
+
+  void fields(auto& field) {
+    field.required("access_key_id", access_key_id);
+    field.required("secret_access_key", secret_access_key);
+  }
+};
+
+struct Tally {
+  ByteSize size;
+  Sha256 digest;
+
+  void add(std::string_view piece) {
+    size.bytes += piece.size();
+    digest.add(piece);
+  }
+};
+
+[[noreturn]] void fail(const std::string& problem) {
+  throw Error(Code::object_store_failed, "the object store " + problem);
+}
+
+std::string element_of(const std::string& xml, const std::string& name) {
+  const auto tag = xml.find("<" + name + ">");
+  if (tag == std::string::npos) return {};
+  const auto start = tag + name.size() + 2;
+  return xml.substr(start, xml.find('<', start) - start);
+}
+
+std::size_t pass_to_sink(char* bytes, std::size_t /*one*/, std::size_t count, void* sink) {
+  (*static_cast<ByteSink*>(sink))({bytes, count});
+  return count;
+}
+
+}  // namespace
+
+struct ObjectStore::Request {
+  const char* method;
+  std::string key;
+  StringMap query;  // Sorted and encoded as the signature needs, which libcurl before 8.3 leaves to us.
+  std::optional<std::string_view> body;
+  Tally* download = nullptr;
+};
+
+struct ObjectStore::Reply {
+  std::string body;
+  std::string etag;
+};
+
+ObjectStore::ObjectStore(ObjectStoreConfig config) : config_(std::move(config)) {
+  static const auto initialised = ::curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (initialised != CURLE_OK) fail("needs libcurl, which did not start");
+  while (config_.endpoint.ends_with('/')) config_.endpoint.pop_back();
+  Credentials credentials;
+  // The cause could quote a key, so only the operator sees it.
+  if (!or_journal("object_store", [&] { credentials = YamlFile::load(config_.credentials_file).as<Credentials>(); })) {
+    fail("has no readable credentials_file; the supervisor's log has the cause");
+  }
+  access_key_ = credentials.access_key_id;
+  secret_key_ = credentials.secret_access_key;
+}
+
+ObjectStore::Reply ObjectStore::send(const Request& request) const {
+  const std::unique_ptr<CURL, void (*)(CURL*)> curl(::curl_easy_init(), ::curl_easy_cleanup);
+  const auto digest = "x-amz-content-sha256: " + sha256_of(request.body.value_or(""));
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      ::curl_slist_append(::curl_slist_append(nullptr, digest.c_str()), "Content-Type: application/octet-stream"),
+      ::curl_slist_free_all);
+  Reply reply;
+  ByteSink receive = [&](std::string_view piece) {
+    reply.body += piece.substr(0, longest_reply.bytes - reply.body.size());
+    if (request.download != nullptr) request.download->add(piece);
+  };
+  const auto set = [&](CURLoption option, auto value) {
+    if (::curl_easy_setopt(curl.get(), option, value) != CURLE_OK) fail("needs a libcurl that can sign requests");
+  };
+  set(CURLOPT_URL, (config_.endpoint + encode_target("/" + config_.bucket + "/" + request.key, request.query)).c_str());
+  set(CURLOPT_CUSTOMREQUEST, request.method);
+  set(CURLOPT_AWS_SIGV4, ("aws:amz:" + config_.region + ":s3").c_str());
+  set(CURLOPT_USERNAME, access_key_.c_str());
+  set(CURLOPT_PASSWORD, secret_key_.c_str());
+  set(CURLOPT_HTTPHEADER, headers.get());
+  set(CURLOPT_WRITEFUNCTION, pass_to_sink);
+  set(CURLOPT_WRITEDATA, &receive);
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_CONNECTTIMEOUT, patience_seconds);
+  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set(CURLOPT_LOW_SPEED_TIME, patience_seconds);
+  if (request.body) {
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+    set(CURLOPT_POSTFIELDS, request.body->data());
+  }
+  if (const auto outcome = ::curl_easy_perform(curl.get()); outcome != CURLE_OK) {
+    fail(fmt::format("cannot be reached: {}", ::curl_easy_strerror(outcome)));
+  }
+  long status = 0;
+  ::curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  // Completing an upload can fail after its 200.
+  if (status / 100 != 2 || (request.download == nullptr && reply.body.find("<Error>") != std::string::npos)) {
+    fail(fmt::format("refused with status {} {}", status, in_quotes(element_of(reply.body, "Code"))));
+  }
+  curl_header* etag = nullptr;
+  if (::curl_easy_header(curl.get(), "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK) reply.etag = etag->value;
+  return reply;
+}
+
+void ObjectStore::upload(const std::string& key, ByteSize at_most, const ByteSource& content) const {
+  const auto part_size = std::max(smallest_part.bytes, at_most.bytes / most_parts + 1);
+  std::string pending;
+  std::optional<std::string> upload_id;
+  std::string parts;
+  int count = 0;
+  const auto send_part = [&] {
+    if (!upload_id) upload_id = element_of(send({"POST", key, {{"uploads", ""}}, ""}).body, "UploadId");
+    const auto etag =
+        send({"PUT", key, {{"partNumber", std::to_string(++count)}, {"uploadId", *upload_id}}, pending}).etag;
+    parts += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", count, etag);
+    pending.clear();
+  };
+  try {
+    content([&](std::string_view piece) {
+      // Some stores want every part but the last to be of one size.
+      while (pending.size() + piece.size() > part_size) {
+        const auto room = part_size - pending.size();
+        pending += piece.substr(0, room);
+        piece.remove_prefix(room);
+        send_part();
+      }
+      pending += piece;
+    });
+    if (!upload_id) {
+      send({"PUT", key, {}, pending});
+      return;
+    }
+    send_part();
+    send({"POST", key, {{"uploadId", *upload_id}}, "<CompleteMultipartUpload>" + parts + "</CompleteMultipartUpload>"});
+  } catch (const Error&) {
+    if (upload_id) or_journal(key, [&] { send({"DELETE", key, {{"uploadId", *upload_id}}}); });
+    throw;
+  }
+}
+
+void ObjectStore::verify(const std::string& key, const PushedFile& sent) const {
+  try {
+    Tally stored;
+    send({.method = "GET", .key = key, .download = &stored});
+    if (stored.size != sent.size)
+      fail(fmt::format("has {} bytes of the {} that were sent", stored.size.bytes, sent.size.bytes));
+    if (stored.digest.finish() != sent.sha256) fail("has other bytes than were sent: their SHA-256 differs");
+  } catch (const Error&) {
+    or_journal(key, [&] { send({"DELETE", key}); });
+    throw;
+  }
+}
+
+PushedFile ObjectStore::put(const std::string& key, ByteSize at_most, const ByteSource& content) const {
+  Tally sent;
+  upload(key, at_most, [&](const ByteSink& sink) {
+    content([&](std::string_view piece) {
+      sent.add(piece);
+      if (sent.size > at_most) throw Error(Code::payload_too_large, "the file is larger than " + to_text(at_most));
+      sink(piece);
+    });
+  });
+  PushedFile file{
+      .url = fmt::format("s3://{}/{}", config_.bucket, key), .size = sent.size, .sha256 = sent.digest.finish()};
+  verify(key, file);
+  return file;
+}
+
+}  // namespace sandglass
