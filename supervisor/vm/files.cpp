@@ -40,7 +40,7 @@ MachineFiles open_machine_files(const BootPlan& plan) {
   const Fd folder = open_file(plan.template_directory, O_PATH | O_DIRECTORY);
   files[slot::memory] = open_file(memory_file, O_RDONLY, 0, folder.get());
   files[slot::state] = open_file(state_file, O_RDONLY, 0, folder.get());
-  files[slot::template_disk] = open_file(disk_file, O_RDONLY, 0, folder.get());
+  files[slot::first_layer] = open_file(disk_file, O_RDONLY, 0, folder.get());
   files[slot::disk] = open_file(blank_file, O_RDONLY, 0, folder.get());
   return files;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/base/fd.hpp"
 
 namespace sandglass {
@@ -31,31 +33,6 @@ void add_processor(Arguments& arguments, const Machine& machine) {
   arguments.add("-smp", std::to_string(machine.size.cores));
 }
 
-void add_memory(Arguments& arguments, ByteSize size, Start start) {
-  arguments.add("-m", fmt::format("{}B", size.bytes));
-  const auto common = fmt::format("id=ram,size={},reserve=off,dump=off,merge=off", size.bytes);
-  arguments.add("-object", start == Start::cold
-                               ? "memory-backend-ram," + common
-                               : fmt::format("memory-backend-file,{},mem-path={},share={}", common,
-                                             path_of(slot::memory), start == Start::restore ? "off" : "on"));
-}
-
-// The VM's disk dies with it, so nothing needs to be flushed.
-void add_disk(Arguments& arguments, Start start) {
-  const auto add_layer = [&](const char* name, int fd, const char* options) {
-    arguments.add("-blockdev", fmt::format("node-name={},file.driver=file,file.locking=off,file.filename={},{}", name,
-                                           path_of(fd), options));
-  };
-  add_layer("root", slot::root, "driver=raw,read-only=on");
-  if (start == Start::restore) {
-    add_layer("template", slot::template_disk, "driver=qcow2,read-only=on,backing=root");
-    add_layer("disk", slot::disk, "driver=qcow2,cache.no-flush=on,backing=template");
-  } else {
-    add_layer("disk", slot::disk, "driver=qcow2,cache.no-flush=on,backing=root");
-  }
-  arguments.add("-device", "virtio-blk-device,drive=disk,werror=enospc");
-}
-
 void add_channels(Arguments& arguments) {
   arguments.add("-chardev", fmt::format("socket,id=monitor,fd={}", slot::monitor));
   arguments.add("-mon", "chardev=monitor,mode=control");
@@ -68,19 +45,17 @@ void add_channels(Arguments& arguments) {
 
 }  // namespace
 
-std::vector<std::string> qemu_arguments(const Machine& machine, Start start) {
+std::vector<std::string> qemu_arguments(const Machine& machine, Start start, std::size_t layers) {
   Arguments arguments;
   arguments.assign({qemu_program, "-nodefaults", "-no-user-config", "-no-reboot"});
   arguments.add("-display", "none");
   arguments.add("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
   add_processor(arguments, machine);
-  add_memory(arguments, machine.size.memory, start);
-  add_disk(arguments, start);
+  std::ranges::move(storage_arguments(machine.size.memory, start, layers), std::back_inserter(arguments));
   add_channels(arguments);
   arguments.add("-kernel", path_of(slot::kernel));
   arguments.add("-initrd", path_of(slot::initramfs));
   arguments.add("-append", kernel_command_line(machine));
-  if (start == Start::restore) arguments.add("-incoming", "defer");
   return arguments;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/spec/config.hpp"
+#include "supervisor/vm/storage.hpp"
 
 namespace sandglass {
 
@@ -19,33 +20,6 @@ struct Machine {
   }
 };
 
-enum class Start : std::uint8_t {
-  cold,
-  // Boots with its memory in a file, and is saved as a template.
-  for_template,
-  // Maps a template's memory copy-on-write.
-  restore,
-};
-inline std::span<const std::string_view> names_of(Start /*tag*/) {
-  static constexpr auto names = std::to_array<std::string_view>({"cold", "for_template", "restore"});
-  return names;
-}
-
-// QEMU opens nothing by its path. It gets descriptors with these numbers, so no path needs escaping, and it may run as
-// a user who cannot reach the files.
-namespace slot {
-constexpr int monitor = 3;
-constexpr int port = 4;
-constexpr int console = 5;
-constexpr int kernel = 6;
-constexpr int initramfs = 7;
-constexpr int root = 8;
-constexpr int disk = 9;
-constexpr int memory = 10;
-constexpr int state = 11;
-constexpr int template_disk = 12;
-}  // namespace slot
-
-std::vector<std::string> qemu_arguments(const Machine& machine, Start start);
+std::vector<std::string> qemu_arguments(const Machine& machine, Start start, std::size_t layers = 0);
 
 }  // namespace sandglass

@@ -4,4 +4,5 @@ supervisor_sources += files(
   'machine.cpp',
   'monitor.cpp',
   'qemu.cpp',
+  'storage.cpp',
 )

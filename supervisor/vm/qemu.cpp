@@ -13,7 +13,7 @@ namespace {
 
 ProcessSpec process_for(const BootPlan& plan, const MachineFiles& files, const Fd& port, const Fd& monitor,
                         const Fd& console) {
-  ProcessSpec spec{qemu_arguments(plan.machine, plan.start),
+  ProcessSpec spec{qemu_arguments(plan.machine, plan.start, files.count(slot::first_layer)),
                    {{STDERR_FILENO, console.get()},
                     {slot::console, console.get()},
                     {slot::monitor, monitor.get()},

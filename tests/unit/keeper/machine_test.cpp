@@ -13,8 +13,8 @@ constexpr Machine emulated{{2, 4_GiB, 30_GiB}, Accelerator::emulation, 2'500'000
 constexpr Machine accelerated{{4, 8_GiB, 30_GiB}, Accelerator::kvm};
 
 // The values of an option, a line each.
-std::string values_of(const Machine& machine, Start start, std::string_view option) {
-  const auto arguments = qemu_arguments(machine, start);
+std::string values_of(const Machine& machine, Start start, std::string_view option, std::size_t layers = 0) {
+  const auto arguments = qemu_arguments(machine, start, layers);
   std::string values;
   for (std::size_t i = 1; i < arguments.size(); ++i) {
     if (arguments[i - 1] == option) values += (values.empty() ? "" : "\n") + arguments[i];
@@ -28,7 +28,7 @@ TEST_CASE("QEMU is always confined, and its guest has a disk, a port and no netw
       CHECK(values_of(machine, start, "-sandbox") ==
             "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
       CHECK(values_of(machine, start, "-device") ==
-            "virtio-blk-device,drive=disk,werror=enospc\nvirtio-serial-device,max_ports=2\n"
+            "virtio-blk-device,drive=overlay0,werror=enospc\nvirtio-serial-device,max_ports=2\n"
             "virtserialport,chardev=port,name=sandglass");
       CHECK(std::ranges::count(qemu_arguments(machine, start), "-nodefaults") == 1);
       for (const char* option : {"-nic", "-net", "-netdev"}) CHECK(values_of(machine, start, option).empty());
@@ -42,7 +42,7 @@ TEST_CASE("QEMU is given the class's cores and memory") {
 }
 
 TEST_CASE("a restored guest cannot write to its image or its template") {
-  const auto disks = values_of(emulated, Start::restore, "-blockdev");
+  const auto disks = values_of(emulated, Start::restore, "-blockdev", 1);
   CHECK(disks.c_str() == Contains("driver=raw,read-only=on"));
   CHECK(disks.c_str() == Contains("driver=qcow2,read-only=on,backing=root"));
   CHECK(values_of(emulated, Start::restore, "-object").ends_with("share=off"));
