@@ -2,15 +2,14 @@
 
 #include <csv.h>
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
-#include <memory>
 #include <optional>
 #include <utility>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/spec/saved_text.hpp"
 
 namespace sandglass {
 namespace {
@@ -19,33 +18,6 @@ constexpr std::size_t most_title_lines = 20;
 
 [[noreturn]] void refuse(const std::string& name, std::size_t line, const char* problem) {
   throw Error(Code::invalid_argument, fmt::format("{}:{}: {}", name, line, problem));
-}
-
-// Gives the bytes back if they are not UTF-16 after all.
-std::string from_utf16(std::string bytes) {
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(::iconv_open("UTF-8", "UTF-16"), ::iconv_close);
-  std::string text(bytes.size() * 2, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  auto unread = bytes.size();
-  auto room = text.size();
-  ::iconv(converter.get(), &from, &unread, &to, &room);
-  return unread == 0 ? text.substr(0, text.size() - room) : bytes;
-}
-
-// Each ends in a line feed, whatever it ended in.
-std::vector<std::string> lines_of(const std::string& name, const std::string& bytes) {
-  auto text = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? from_utf16(bytes) : bytes;
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  std::vector<std::string> lines;
-  for (std::size_t start = 0; start < text.size();) {
-    const auto end = std::min(text.find_first_of("\r\n", start), text.size());
-    const auto& line = lines.emplace_back(text.substr(start, end - start) + "\n");
-    if (!is_utf8(line) || line.find('\0') != std::string::npos)
-      refuse(name, lines.size(), R"(this is not UTF-8; save the file as "CSV UTF-8")");
-    start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
-  }
-  return lines;
 }
 
 class Parser {
@@ -102,7 +74,7 @@ std::vector<CsvRow> read_csv(const std::string& name, const std::string& bytes,
                              const std::function<bool(const std::string&)>& is_column) {
   constexpr const char* bad_quotes =
       R"(a quote is out of place or not closed; put the cell in quotes, and write each " in it as "")";
-  const auto lines = lines_of(name, bytes);
+  const auto lines = lines_of(name, bytes, "CSV UTF-8");
   for (std::size_t header = 0; header < std::min(lines.size(), most_title_lines); ++header) {
     const auto separator = separator_in(lines[header], is_column);
     if (!separator) continue;

@@ -11,6 +11,7 @@
 
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/spec/saved_text.hpp"
 
 namespace sandglass {
 namespace {
@@ -20,31 +21,42 @@ constexpr std::size_t node_weight = 32;
 
 std::string position_of(const YAML::Mark& mark) { return fmt::format("{}:{}", mark.line + 1, mark.column + 1); }
 
-[[noreturn]] void refuse(const YAML::Mark& mark, const std::string& problem) {
-  throw YAML::ParserException(mark, problem);
-}
+struct Refused : YAML::ParserException {
+  using ParserException::ParserException;
+};
 
-// The parser notices an unclosed quote only if the input ends within a line. A last line that is a comment sees to
-// that.
-std::string closing_comment(const std::string& content) {
-  using namespace std::string_literals;
-  if (content.starts_with("\xff\xfe")) return "\n\0#\0"s;
-  if (content.starts_with("\xfe\xff")) return "\0\n\0#"s;
-  return "\n#";
+[[noreturn]] void refuse(const YAML::Mark& mark, const std::string& problem) { throw Refused(mark, problem); }
+
+// The parser's own messages, such as "illegal map value", seldom name the cause. It may lie a line before the mark.
+const char* likely_cause(const std::vector<std::string>& lines, const YAML::Mark& mark) {
+  const auto end = std::min(static_cast<std::size_t>(mark.line) + 1, lines.size());
+  for (auto index = end - std::min(end, 2UL); index < end; ++index) {
+    const auto& line = lines[index];
+    if (line.find('\t') < line.find_first_not_of(" \t")) return "indent with spaces, not tabs";
+    if (line.find("\u00a0") != std::string::npos) return "replace the no-break space near here with a plain one";
+    if (line.starts_with("```")) return "remove the Markdown fence";
+  }
+  return R"(check the indentation and quotes, and put in quotes a value that has ": " in it or starts with a symbol)";
 }
 
 // Builds JSON in which every scalar is a text, so that "010" and "no" stay as written until a field's type is known.
 class JsonBuilder : public YAML::EventHandler {
  public:
-  JsonBuilder(Json& root, StringMap& positions) : root_(root), positions_(positions) {}
+  JsonBuilder(std::string_view source, Json& root, StringMap& positions)
+      : source_(source), root_(root), positions_(positions) {}
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({nullptr, mark, anchor, node_weight}); }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
-    if (tag != "?" && tag != "!" && !tag.starts_with("tag:yaml.org")) {
+    // A quoted text has the tag "!" too, so only the source shows that a command has lost its "!" or its "&>".
+    const auto written = source_.substr(std::min(static_cast<std::size_t>(mark.pos), source_.size()), 2);
+    if (tag == "!" ? written.starts_with('!') : tag != "?" && !tag.starts_with("tag:yaml.org")) {
       refuse(mark, fmt::format("YAML reads {} as a tag; put the value in quotes", in_quotes(tag)));
+    }
+    if (written == "&&" || written == "&>") {
+      refuse(mark, fmt::format("YAML reads {} as an anchor; put the value in quotes", in_quotes(written)));
     }
     add({text, mark, anchor, node_weight + text.size()});
   }
@@ -150,6 +162,7 @@ class JsonBuilder : public YAML::EventHandler {
     }
   }
 
+  std::string_view source_;
   Json& root_;
   StringMap& positions_;
   std::vector<Container> open_;
@@ -161,14 +174,20 @@ class JsonBuilder : public YAML::EventHandler {
 
 YamlFile::YamlFile(std::string name, const std::string& content) : name_(std::move(name)) {
   auto root = std::make_shared<Json>();
+  const auto lines = lines_of(name_, content, "UTF-8");
+  // The parser notices an unclosed quote only if the input ends within a line, which a last comment sees to.
+  const auto source = join(lines, "") + "#";
   try {
-    std::istringstream input(content + closing_comment(content));
+    std::istringstream input(source);
     YAML::Parser parser(input);
-    JsonBuilder builder(*root, positions_);
+    JsonBuilder builder(source, *root, positions_);
     while (parser.HandleNextDocument(builder)) {
     }
-  } catch (const YAML::Exception& error) {
+  } catch (const Refused& error) {
     throw Error(Code::invalid_argument, fmt::format("{}:{}: {}", name_, position_of(error.mark), error.msg));
+  } catch (const YAML::Exception& error) {
+    throw Error(Code::invalid_argument, fmt::format("{}:{}: {}; {}", name_, position_of(error.mark), error.msg,
+                                                    likely_cause(lines, error.mark)));
   }
   if (root->is_null()) *root = Json::object();
   root_ = std::move(root);

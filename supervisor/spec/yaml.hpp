@@ -11,7 +11,7 @@ namespace sandglass {
 
 class YamlFile {
  public:
-  // Every error starts with "name:line:column:". Duplicate keys, unclosed quotes, a second document and aliases that
+  // Every error starts with "name:line:". Duplicate keys, unclosed quotes, a second document and aliases that
   // expand without bound are refused.
   YamlFile(std::string name, const std::string& content);
   static YamlFile load(const std::string& path, ByteSize limit = 256_KiB);

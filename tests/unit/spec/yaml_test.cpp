@@ -71,9 +71,29 @@ TEST_CASE("what YAML would silently drop from a command or a value is refused") 
   CHECK(refusal("env:\n  A:\n").c_str() == Contains("a value is missing"));
 }
 
-TEST_CASE("a step that starts with an exclamation mark keeps it or is refused") {
-  const std::string text = "steps:\n  - ! grep -q secret log\n";
-  if (refusal(text) == "no error") CHECK(load(text).steps.at(0).run == "! grep -q secret log");
+TEST_CASE("a step never loses the symbol that it starts with") {
+  for (const char* step : {"! grep -q secret log", "{run: ! test -e x}", "&> log make"}) {
+    CHECK(refusal(fmt::format("\xef\xbb\xbf# é\r\nsteps:\r\n  - {}\r\n", step)).c_str() ==
+          Contains("put the value in quotes"));
+  }
+  CHECK(load("steps: ['! grep -q secret log']").steps.at(0).run == "! grep -q secret log");
+  CHECK(load("steps:\n  - |\n    ! grep -q secret log\n").steps.at(0).run == "! grep -q secret log\n");
+}
+
+TEST_CASE("line endings and byte-order marks change nothing") {
+  using namespace std::string_literals;
+  for (const auto& text : {"#\rarch: é\r"s, "\xef\xbb\xbf#\r\narch: é"s, "\xff\xfe#\0\r\0a\0r\0c\0h\0:\0 \0\xe9\0"s,
+                           "\xfe\xff\0#\0\n\0a\0r\0c\0h\0:\0 \0\xe9"s}) {
+    CHECK(load(text).arch == "é");
+  }
+  CHECK(refusal("\nproject: caf\xe9\n") == R"(run.yaml:2: this is not UTF-8; save the file as "UTF-8")");
+}
+
+TEST_CASE("a syntax error names its likely cause") {
+  CHECK(refusal("env:\n\tA: a\n").c_str() == Contains("not tabs"));
+  CHECK(refusal("project:\u00a0a\nimage: b\n").c_str() == Contains("no-break space"));
+  CHECK(refusal("```yaml\nproject: a\n```\n").c_str() == Contains("Markdown fence"));
+  CHECK(refusal("steps:\n  - run: echo a: b\n").c_str() == Contains("put in quotes"));
 }
 
 TEST_CASE("one item may stand for a list, and a name for an object") {
