@@ -90,9 +90,13 @@ bool AddressRange::contains(const Address& address) const {
   return address.is_ipv4() == first.is_ipv4() && masked_to(address, prefix) == first;
 }
 
-std::optional<std::string_view> special_kind(const Address& address) {
-  if (within("64:ff9b::/96", address)) return special_kind(ipv4_at(address, ipv4_start));
-  if (within("2002::/16", address)) return special_kind(ipv4_at(address, 2));
+Address unwrapped(const Address& address) {
+  if (within("64:ff9b::/96", address)) return ipv4_at(address, ipv4_start);
+  return within("2002::/16", address) ? ipv4_at(address, 2) : address;
+}
+
+std::optional<std::string_view> special_kind(const Address& given) {
+  const auto address = unwrapped(given);
   for (const auto& [ranges, kind] : special_ranges) {
     if (within(ranges, address)) return kind;
   }

@@ -32,8 +32,10 @@ struct AddressRange {
   bool contains(const Address& address) const;
 };
 
-// What kind of address this is if it is not a public one, such as "private". An IPv6 address that stands for an IPv4
-// address is judged as that.
-std::optional<std::string_view> special_kind(const Address& address);
+// The IPv4 address that a NAT64 or 6to4 address leads to. Any other address is itself.
+Address unwrapped(const Address& address);
+
+// What kind of address this is, unwrapped, if it is not a public one: "private", for instance.
+std::optional<std::string_view> special_kind(const Address& given);
 
 }  // namespace sandglass

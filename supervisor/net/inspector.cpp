@@ -18,6 +18,8 @@ bool is_token(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter < 127; });
 }
 
+bool starts_like_a_method(std::string_view text) { return !text.empty() && text[0] >= 'A' && text[0] <= 'Z'; }
+
 }  // namespace
 
 void Inspector::feed(std::string_view bytes) {
@@ -49,7 +51,7 @@ std::size_t Inspector::take(std::string_view bytes) {
   } else if (pending_.ends_with('\n')) {
     on_line(std::exchange(pending_, {}));
   } else {
-    expect(in_request_ || state_ != State::head || (pending_[0] >= 'A' && pending_[0] <= 'Z'));
+    expect(in_request_ || state_ != State::head || starts_like_a_method(pending_));
   }
   return piece.size();
 }
@@ -84,6 +86,8 @@ void Inspector::on_line(std::string_view line) {
 // A target that names a host itself, as for a proxy, would outrank the Host header.
 void Inspector::on_request_line(std::string_view line) {
   const auto words = split(line, ' ');
+  expect(starts_like_a_method(line) && std::ranges::count(line, ' ') == 2);
+  may_be_chunked_ = line.ends_with("HTTP/1.1");
   expect(words.size() == 3 && std::ranges::all_of(words, is_token) && words[0] != "CONNECT" &&
          (words[1].starts_with('/') || words[1] == "*") && (words[2] == "HTTP/1.1" || words[2] == "HTTP/1.0"));
 }
@@ -103,7 +107,7 @@ void Inspector::on_header(std::string_view line) {
     expect(length && !std::exchange(has_length_, true));
     left_ = length.value_or(0);
   } else if (key == "transfer-encoding") {
-    expect(lower_case(value) == "chunked" && !std::exchange(chunked_, true));
+    expect(may_be_chunked_ && lower_case(value) == "chunked" && !std::exchange(chunked_, true));
   }
 }
 

@@ -42,6 +42,7 @@ class Inspector {
   bool in_request_ = false;
   bool has_host_ = false;
   bool has_length_ = false;
+  bool may_be_chunked_ = false;  // An HTTP/1.0 server would take the chunks for the next request.
   bool chunked_ = false;
 };
 

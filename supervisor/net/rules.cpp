@@ -58,7 +58,8 @@ bool EgressRules::is_internal(const std::string& name, const Address& address,
 
 Refusal EgressRules::refuse_address(const Address& address) const {
   if (const auto kind = special_kind(address)) return fmt::format("a {} address", *kind);
-  if (std::ranges::count(own_addresses_, address) > 0) return "an address of the host itself";
+  const auto is_it = [&](const Address& own) { return own == address || own == unwrapped(address); };
+  if (std::ranges::any_of(own_addresses_, is_it)) return "an address of the host itself";
   return std::nullopt;
 }
 

@@ -64,13 +64,20 @@ void Upstream::on_frame(const Frame& frame) {
   if (is_open()) Relay::on_frame(frame);
 }
 
-// The address may have been looked up under several names, and one that is allowed will do until the client says which.
-void Upstream::begin() {
+// The address may have been looked up under several names, and any that is allowed will do.
+Target Upstream::as_looked_up() const {
   const auto is_allowed = [this](const std::string& name) {
     return !egress_.rules().refuse({target_.user, name, target_.address, target_.port});
   };
   const auto allowed = std::ranges::find_if(names_, is_allowed);
-  if (!names_.empty()) target_.name = allowed == names_.end() ? names_.front() : *allowed;
+  auto target = target_;
+  target.name = names_.empty() ? "" : names_.front();
+  if (allowed != names_.end()) target.name = *allowed;
+  return target;
+}
+
+void Upstream::begin() {
+  target_ = as_looked_up();
   if (egress_.connections_.size() >= egress_.config_.max_connections) {
     refuse(fmt::format("the sandbox has its {} connections open", egress_.config_.max_connections));
   }
@@ -82,6 +89,8 @@ void Upstream::review() {
   if (!is_open()) return;
   const auto& rules = egress_.rules();
   must_name_server_ = rules.rests_on_name(target_);
+  // The server name that the client gave is only its word, and must not keep open what a new policy refuses.
+  if (const auto looked_up = as_looked_up(); rules.refuse(looked_up)) target_ = looked_up;
   if (const auto refusal = rules.refuse(target_)) {
     refuse(*refusal);
   } else if (must_name_server_ && inspector_.has_failed()) {

@@ -20,6 +20,7 @@ class Upstream : public Relay {
   void on_close() override;
   std::uint64_t cleared() const override;
 
+  Target as_looked_up() const;
   void begin();
   void connect();
   void on_connected();

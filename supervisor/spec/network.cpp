@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
 #include "supervisor/net/host_pattern.hpp"
@@ -30,6 +32,17 @@ void check_hosts(const std::vector<std::string>& hosts, bool may_have_port, cons
                              : "is not a domain (example.com, *.example.com), an address or a CIDR (203.0.113.0/24)";
     throw Error(Code::invalid_argument, fmt::format("{} {}", in_quotes(hosts[i]), advice),
                 fmt::format("{}/{}", pointer, i));
+  }
+}
+
+void check_sources(const std::vector<std::string>& sources) {
+  std::set<bool> families;
+  for (const auto& text : sources) {
+    const auto address = Address::parse(text);
+    if (address && families.insert(address->is_ipv4()).second) continue;
+    const char* problem =
+        address ? " is a second address of its kind; give at most one IPv4 and one IPv6 address" : " is not an address";
+    throw Error(Code::invalid_argument, in_quotes(text) + problem, "/network/source_address");
   }
 }
 
@@ -85,10 +98,7 @@ void check_network_config(const NetworkConfig& config) {
   read_ca_certificates(config);
   check_hosts(config.internal_hosts, true, "/network/internal_hosts");
   check_hosts(config.model_hosts, false, "/network/model_hosts");
-  for (const auto& text : config.source_address) {
-    if (!Address::parse(text))
-      throw Error(Code::invalid_argument, in_quotes(text) + " is not an address", "/network/source_address");
-  }
+  check_sources(config.source_address);
 }
 
 }  // namespace sandglass

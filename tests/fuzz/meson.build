@@ -3,8 +3,10 @@
 # To add one, write NAME.cpp after fuzz.hpp, and list it here with the sources that it is to explore. Clang compiles
 # those with coverage and sanitizers; the rest of what it needs comes from the libraries as they are.
 fuzz_targets = {
+  'dns': ['supervisor/net/dns'],
   'frame': ['common/base/byte_queue', 'common/wire/frame'],
   'hand_in': ['common/wire/frame', 'common/wire/schema', 'supervisor/keeper/hand_in'],
+  'inspector': ['supervisor/net/host_pattern', 'supervisor/net/inspector', 'supervisor/net/tls_hello'],
   'link': ['common/base/byte_queue', 'common/wire/connection', 'common/wire/frame', 'common/wire/link'],
   'message': ['common/base/clock', 'common/base/units', 'common/wire/schema'],
 }

@@ -1,0 +1,1 @@
+unit_sources += files('parsers_test.cpp', 'rules_test.cpp')
