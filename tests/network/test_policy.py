@@ -123,7 +123,9 @@ def test_changing_the_policy_closes_the_connections_that_it_no_longer_allows(san
                  f"https://{name}/megabytes/100000")
 
     def states():
-        return {each["host"]: each["state"] for each in sandglass("egress", box.id, "--json").json if each["received"]}
+        """Of the connections that are past their TLS handshake, in which a reset has another exit code."""
+        listed = sandglass("egress", box.id, "--json").json
+        return {each["host"]: each["state"] for each in listed if each["received"] > 100_000}
 
     eventually(lambda: len(states()) == 2)
     assert sandglass("network", box.id, "--allow", "web.test").text == "allow web.test\n"
