@@ -15,6 +15,7 @@ agent_sources = files(
   'exec/launch.cpp',
   'exec/output.cpp',
   'exec/spawn.cpp',
+  'files/describe.cpp',
   'files/handover.cpp',
   'files/operations.cpp',
   'files/tool.cpp',

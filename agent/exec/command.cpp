@@ -75,10 +75,13 @@ void Command::connect(const CommandSpec& spec, Launched launched) {
   if (launched.input) input_.emplace(loop, *this, std::move(launched.input), terminal);
   if (launched.witness) {
     witness_ = std::move(launched.witness);
-    witness_watch_.emplace(loop, witness_.get()).when_readable([this] {
-      if (!reported_ && birth_->failure == 0) send(FrameType::started);
-    });
+    witness_watch_.emplace(loop, witness_.get()).when_readable([this] { confirm_start(); });
   }
+}
+
+void Command::confirm_start() {
+  if (!witness_ || reported_ || birth_->failure != 0 || std::exchange(confirmed_, true)) return;
+  send(FrameType::started, encode(Started{pid_}));
 }
 
 void Command::control(const Control& control) {
@@ -132,6 +135,7 @@ void Command::advance() {
   }
   if (!reported_ && must_stay_intact_ && std::ranges::any_of(outputs_, &Output::corrupted)) stop(CommandEnd::cancelled);
   if (!reported_ && wall_time_ && std::ranges::all_of(outputs_, &Output::reached_mark)) {
+    confirm_start();
     reported_ = true;
     for (const auto& output : outputs_) output->release_held();
     send(FrameType::result, encode(result()));

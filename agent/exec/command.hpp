@@ -19,6 +19,7 @@ class Command : public Stream, public std::enable_shared_from_this<Command> {
 
   void start(CommandSpec spec);
   void connect(const CommandSpec& spec, Launched launched);
+  void confirm_start();
   void control(const Control& control);
   void stop(CommandEnd reason);
   void await_stop();
@@ -46,6 +47,7 @@ class Command : public Stream, public std::enable_shared_from_this<Command> {
   std::optional<Duration> wall_time_;  // Known once the command has ended.
   bool must_stay_intact_ = false;
   bool owes_stdout_end_ = false;
+  bool confirmed_ = false;
   bool reported_ = false;
 };
 

@@ -3,9 +3,11 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
+#include "agent/files/describe.hpp"
 #include "common/archive/tar_writer.hpp"
 #include "common/archive/unpack.hpp"
 #include "common/base/files.hpp"
@@ -25,30 +27,10 @@ std::string parent_of(const std::string& path) {
   return parent.empty() ? "." : parent;
 }
 
-const char* type_of(const TreeEntry& entry) {
-  if (entry.is_file()) return "file";
-  if (entry.is_directory()) return "directory";
-  return entry.is_link() ? "link" : "other";
-}
+std::string json_line(const FileInfo& info) { return encode(info, Encoding::json) + "\n"; }
 
-std::string json_line_about(const TreeEntry& entry) {
-  const auto& status = entry.status;
-  const auto modified = std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1'000'000);
-  const FileInfo info{JsonPath::of(entry.path),
-                      type_of(entry),
-                      {static_cast<std::uint64_t>(status.st_size)},
-                      static_cast<std::uint16_t>(status.st_mode & ALLPERMS),
-                      status.st_uid,
-                      status.st_gid,
-                      Timestamp(modified),
-                      entry.is_link() ? std::optional(entry.link_target()) : std::nullopt};
-  return encode(info, Encoding::json) + "\n";
-}
-
-TreeEntry examine(const std::string& path, bool follow) {
-  TreeEntry entry{AT_FDCWD, path, path, {}};
-  check(::fstatat(AT_FDCWD, path.c_str(), &entry.status, follow ? 0 : AT_SYMLINK_NOFOLLOW), "examine", path);
-  return entry;
+void describe_outcome(const ToolRequest& request, const std::string& path, bool follow) {
+  if (request.detailed) write_all(STDOUT_FILENO, json_line(describe_in_detail(examine(path, follow), path)));
 }
 
 // A file that is replaced must be writable, as if it were written in place, and keeps its mode and owner.
@@ -117,28 +99,34 @@ void send_file(const ToolRequest& request) {
   }
 }
 
-// A splice into a file keeps its pipe locked meanwhile, so the pages first move to a pipe that the agent is not filling.
+// A splice into a file keeps its pipe locked meanwhile, so the pages first move to a pipe that the agent is not
+// filling.
 void receive_file(const ToolRequest& request) {
   const auto own = make_pipe();
   ::fcntl(own.writer.get(), F_SETPIPE_SZ, piece_size);
-  const auto move = [&](int from, int to) { return check(::splice(from, nullptr, to, nullptr, piece_size, 0), "write", request.path); };
+  const auto move = [&](int from, int to) {
+    return check(::splice(from, nullptr, to, nullptr, piece_size, 0), "write", request.path);
+  };
   write_atomically(request.path, request.mode, [&](int file) {
+    set_attributes(file, request.attributes, request.path);
     while (auto left = move(STDIN_FILENO, own.writer.get())) {
       while (left > 0) left -= move(own.reader.get(), file);
     }
   });
+  describe_outcome(request, request.path, true);
 }
 
 void describe_file(const ToolRequest& request) {
-  write_all(STDOUT_FILENO, json_line_about(examine(request.path, request.follow)));
+  const auto entry = examine(request.path, request.follow);
+  write_all(STDOUT_FILENO, json_line(request.detailed ? describe_in_detail(entry, request.path) : describe(entry)));
 }
 
 void list_folder(const ToolRequest& request) {
   std::string lines;
   walk_tree(open_folder(request.path).get(), [&](const TreeEntry& entry) {
-    lines += json_line_about(entry);
+    lines += json_line(request.detailed ? describe_in_detail(entry, request.path + "/" + entry.path) : describe(entry));
     if (lines.size() > piece_size / 16) write_all(STDOUT_FILENO, std::exchange(lines, {}));
-    return request.recursive;
+    return request.recursive && (!request.depth || std::ranges::count(entry.path, '/') + 1 < *request.depth);
   });
   write_all(STDOUT_FILENO, lines);
 }
@@ -146,10 +134,12 @@ void list_folder(const ToolRequest& request) {
 void move_file(const ToolRequest& request) {
   examine(request.path, false);
   make_directories(parent_of(request.target), 0755);
-  if (::rename(request.path.c_str(), request.target.c_str()) == 0) return;
-  if (errno != EXDEV) throw_errno("move", request.path);
-  copy_to_other_mount(request.path, request.target);
-  remove_tree(request.path);
+  if (::rename(request.path.c_str(), request.target.c_str()) != 0) {
+    if (errno != EXDEV) throw_errno("move", request.path);
+    copy_to_other_mount(request.path, request.target);
+    remove_tree(request.path);
+  }
+  describe_outcome(request, request.target, false);
 }
 
 void remove_file(const ToolRequest& request) {
@@ -160,7 +150,13 @@ void remove_file(const ToolRequest& request) {
   }
 }
 
-void make_folder(const ToolRequest& request) { make_directories(request.path, request.mode.value_or(0755)); }
+void make_folder(const ToolRequest& request) {
+  if (request.detailed && file_exists(request.path)) {
+    throw_errno("make the folder", request.path, examine(request.path, true).is_directory() ? EEXIST : ENOTDIR);
+  }
+  make_directories(request.path, request.mode.value_or(0755));
+  describe_outcome(request, request.path, true);
+}
 
 void send_folder(const ToolRequest& request) { pack_tree(open_folder(request.path).get(), sink_to(STDOUT_FILENO)); }
 

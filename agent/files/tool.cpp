@@ -1,10 +1,14 @@
 #include "agent/files/tool.hpp"
 
+#include <grp.h>
+#include <sys/capability.h>
+#include <sys/fsuid.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "agent/bundle/collect.hpp"
+#include "agent/confine/accounts.hpp"
 #include "agent/files/handover.hpp"
 #include "agent/files/operations.hpp"
 #include "agent/files/watch.hpp"
@@ -52,6 +56,16 @@ Action action_of(Tool tool) {
   return nullptr;
 }
 
+// Changing the filesystem uid switches off root's capabilities over files, which can then be switched on again.
+void act_on_behalf_of(const Account& account) {
+  const std::unique_ptr<std::remove_pointer_t<cap_t>, int (*)(void*)> roots(::cap_get_proc(), ::cap_free);
+  check(::chdir(account.home.c_str()), "enter", account.home);
+  check(::setgroups(account.groups.size(), account.groups.data()), "join the groups of", account.name);
+  ::setfsgid(account.gid);
+  ::setfsuid(account.uid);
+  if (account.privileged) check(::cap_set_proc(roots.get()), "keep access to files");
+}
+
 Code code_for(int error_number) {
   switch (error_number) {
     case ENOENT:
@@ -79,12 +93,13 @@ int run_tool() {
     std::string encoded;
     read_into(request_descriptor, [&](std::string_view piece) { encoded += piece; });
     request = decode<ToolRequest>(encoded);
+    if (request.on_behalf_of) act_on_behalf_of(find_account(*request.on_behalf_of));
     action_of(request.tool)(request);
     return 0;
   } catch (const Error& error) {
+    const auto code = error.code() == Code::unknown_user ? error.code() : code_for(error.error_number());
     const auto& path = error.subject().empty() ? request.path : error.subject();
-    write_all(STDERR_FILENO,
-              encode(Failure::of(Error(code_for(error.error_number()), error.what(), path, error.error_number()))));
+    write_all(STDERR_FILENO, encode(Failure::of(Error(code, error.what(), path, error.error_number()))));
     return 1;
   }
 }

@@ -3,7 +3,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "common/archive/walk.hpp"
+#include "agent/files/describe.hpp"
 
 namespace sandglass {
 namespace {
@@ -18,13 +18,18 @@ constexpr auto event_names = std::to_array<std::pair<std::uint32_t, const char*>
 });
 constexpr std::uint32_t wanted = IN_CREATE | IN_MOVE | IN_MODIFY | IN_DELETE | IN_ATTRIB;
 
-void report(const char* event, const std::string& path) {
-  write_all(STDOUT_FILENO, encode(FileEvent{event, JsonPath::of(path)}, Encoding::json) + "\n");
+std::optional<FileInfo> describe_if_present(const std::string& path) {
+  try {
+    return describe_in_detail(examine(path, false), path);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 class Watcher {
  public:
-  explicit Watcher(const ToolRequest& request) : recursive_(request.recursive) {
+  explicit Watcher(const ToolRequest& request) : recursive_(request.recursive), detailed_(request.detailed) {
+    if (detailed_ && !examine(request.path, true).is_directory()) throw_errno("watch", request.path, ENOTDIR);
     root_ = check(add(request.path), "watch", request.path);
     if (recursive_) add_beneath(request.path, false);
     report("ready", request.path);
@@ -43,6 +48,11 @@ class Watcher {
   }
 
  private:
+  void report(const char* name, const std::string& path) const {
+    const FileEvent event{name, JsonPath::of(path), detailed_ ? describe_if_present(path) : std::nullopt};
+    write_all(STDOUT_FILENO, encode(event, Encoding::json) + "\n");
+  }
+
   int add(const std::string& path) {
     const int watch = ::inotify_add_watch(inotify_.get(), path.c_str(), wanted);
     if (watch >= 0) paths_[watch] = path;
@@ -79,6 +89,7 @@ class Watcher {
   }
 
   bool recursive_;
+  bool detailed_;
   Fd inotify_{check(::inotify_init1(IN_CLOEXEC), "watch files")};
   std::map<int, std::string> paths_;
   int root_ = 0;

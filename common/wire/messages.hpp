@@ -131,6 +131,13 @@ struct CommandSpec {
   }
 };
 
+// A `started` frame's payload, for a command. An older agent sends none.
+struct Started {
+  std::optional<std::uint32_t> pid;
+
+  void fields(auto& field) { field("pid", pid); }
+};
+
 // A TCP connection that a process in the guest is trying to make.
 struct Destination {
   std::uint32_t address = 0;  // IPv4.

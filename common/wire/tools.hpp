@@ -42,6 +42,14 @@ struct ToolRequest {
   bool recursive = false;
   bool follow = false;
   std::optional<BundleRequest> bundle;
+  // What is described has its absolute path, the names of its owners and its attributes. A tool that makes or moves a
+  // file describes it afterwards, `mkdir` refuses a folder that exists, and `watch` takes only a folder.
+  bool detailed = false;
+  std::optional<std::uint32_t> depth;  // Of a recursive list.
+  StringMap attributes;                // For `write`: extended ones, without "user.".
+  // For a tool that root runs: it starts in this user's home and makes files of theirs. It keeps root's access to other
+  // files only if they have sudo.
+  std::optional<std::string> on_behalf_of;
 
   void fields(auto& field) {
     field.required("tool", tool);
@@ -54,6 +62,10 @@ struct ToolRequest {
     field("recursive", recursive);
     field("follow", follow);
     field("bundle", bundle);
+    field("detailed", detailed);
+    field("depth", depth);
+    field("attributes", attributes);
+    field("on_behalf_of", on_behalf_of);
   }
 };
 
@@ -85,6 +97,10 @@ struct FileInfo {
   std::uint32_t gid = 0;
   Timestamp modified_at;
   std::optional<std::string> target;
+  // Only in a detailed one.
+  std::optional<std::string> owner;
+  std::optional<std::string> group;
+  std::optional<StringMap> attributes;
 
   void fields(auto& field) {
     name.fields(field);
@@ -95,6 +111,9 @@ struct FileInfo {
     field("gid", gid);
     field("modified_at", modified_at);
     field("target", target);
+    field("owner", owner);
+    field("group", group);
+    field("attributes", attributes);
   }
 };
 
@@ -102,10 +121,12 @@ struct FileInfo {
 struct FileEvent {
   std::string event;  // ready, created, modified, removed, moved_away, attributes or overflow.
   JsonPath name;
+  std::optional<FileInfo> file;  // For a detailed watch, if it is still there.
 
   void fields(auto& field) {
     field("event", event);
     name.fields(field);
+    field("file", file);
   }
 };
 

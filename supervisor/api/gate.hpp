@@ -3,7 +3,7 @@
 
 #include "supervisor/api/routes.hpp"
 #include "supervisor/policy/rates.hpp"
-#include "supervisor/service/home.hpp"
+#include "supervisor/service/keys.hpp"
 
 namespace sandglass {
 
@@ -14,10 +14,12 @@ class Gate {
 
   // Throws to refuse. Gives nothing if it has refused with a reply of its own.
   std::optional<Principal> admit(Exchange& exchange, const Endpoint& endpoint);
+  // For a route that has found the credential elsewhere, and words its own refusals. Throws to refuse.
+  Principal admit(Exchange& exchange, const Bearer& bearer, Bucket bucket);
 
  private:
-  Key authenticate(Exchange& exchange);
-  bool count(Exchange& exchange, const Key& key, Bucket bucket, const Rates& rates);
+  Bearer authenticate(Exchange& exchange);
+  void count(Exchange& exchange, const Key& key, Bucket bucket, const Rates& rates);
 
   Home& home_;
   std::mutex mutex_;

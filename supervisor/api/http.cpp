@@ -48,6 +48,7 @@ void turn_away_as_busy(const Fd& socket) {
 
 struct HttpServer::State {
   std::vector<Route> routes;
+  Diversion diversion;
   Fd stop_signal{check(::eventfd(0, EFD_CLOEXEC), "make an event descriptor")};
   std::mutex mutex;
   std::condition_variable connection_ended;
@@ -78,7 +79,7 @@ struct HttpServer::State {
   void converse(int socket) {
     try {
       HttpConnection connection(socket);
-      answer_requests(connection, routes);
+      answer_requests(connection, routes, diversion);
     } catch (...) {
       // The client has left, or is in the middle of a reply, where only a broken connection can tell of a failure.
       ::shutdown(socket, SHUT_RDWR);
@@ -94,8 +95,9 @@ struct HttpServer::State {
   }
 };
 
-HttpServer::HttpServer(std::vector<Route> routes) : state_(std::make_unique<State>()) {
+HttpServer::HttpServer(std::vector<Route> routes, Diversion diversion) : state_(std::make_unique<State>()) {
   state_->routes = std::move(routes);
+  state_->diversion = std::move(diversion);
 }
 
 HttpServer::~HttpServer() {

@@ -27,6 +27,7 @@ class Exchange {
   virtual std::vector<std::string> query_names() const = 0;
   // Empty if absent.
   virtual std::string header(const std::string& name) const = 0;
+  virtual std::vector<std::string> header_names() const = 0;
 
   // The body can be read once, whole or piece by piece. One that is cut short or too large throws.
   virtual std::string body(ByteSize limit) = 0;
@@ -46,11 +47,16 @@ struct Route {
   std::string method;
   std::string pattern;  // Such as "/v1/sandboxes/{id}/logs".
   std::function<void(Exchange&)> handler;
+  bool decodes_body = false;  // Any other route is refused a compressed or multipart body.
 };
+
+class HttpConnection;
+// Sees the head of each request before the routes do. If it returns true it has answered, and the connection is closed.
+using Diversion = std::function<bool(std::string_view head, HttpConnection&)>;
 
 class HttpServer {
  public:
-  explicit HttpServer(std::vector<Route> routes);
+  explicit HttpServer(std::vector<Route> routes, Diversion diversion = nullptr);
   ~HttpServer();
 
   // Serves each connection to the listening socket on a thread of its own, until `stop`. Then it shuts the connections

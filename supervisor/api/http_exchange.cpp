@@ -76,8 +76,9 @@ class ServerExchange final : public Exchange {
       target_ = RequestTarget::parse(request_.target);
       body_length_ = body_length_of(request_);
       body_finished_ = body_length_ == 0;
-      expect_plain_body(request_);
-      find_route().handler(*this);
+      const auto& route = find_route();
+      if (!route.decodes_body) expect_plain_body(request_);
+      route.handler(*this);
       if (!has_reply()) throw Error(Code::internal, "the route gave no reply");
     } catch (const std::exception& exception) {
       fail(exception);
@@ -94,6 +95,10 @@ class ServerExchange final : public Exchange {
     if (!has_reply()) {
       fail(Error(Code::invalid_argument, "the request is not valid HTTP/1.1, or has a line longer than 8 KB"));
     }
+    // The page shares this origin, so a browser must run nothing that a route has not vouched for.
+    set_header("X-Content-Type-Options", "nosniff");
+    if (!response_.has_header("Content-Security-Policy"))
+      set_header("Content-Security-Policy", "sandbox; default-src 'none'");
     if (!keeps_alive()) set_header("Connection", "close");
     if (produce_) set_header("Transfer-Encoding", "chunked");
     if (!produce_ && response_.status != 204) set_header("Content-Length", std::to_string(response_.body.size()));
@@ -126,6 +131,13 @@ class ServerExchange final : public Exchange {
   }
 
   std::string header(const std::string& name) const override { return request_.get_header_value(name); }
+
+  std::vector<std::string> header_names() const override {
+    std::vector<std::string> names;
+    names.reserve(request_.headers.size());
+    for (const auto& pair : request_.headers) names.push_back(pair.first);
+    return names;
+  }
 
   std::string body(ByteSize limit) override {
     expect_within(limit, body_length_.value_or(0));
@@ -240,22 +252,21 @@ class Codec : httplib::Server {
 // A head that cpp-httplib refuses, which makes it send the failure that the exchange already holds.
 constexpr const char* no_head = "\r\n";
 
-std::string receive_head(HttpConnection& connection, ServerExchange& exchange) {
+// Returns whether the connection can carry another.
+bool answer_request(HttpConnection& connection, std::span<const Route> routes, const Diversion& diversion) {
+  ServerExchange exchange(connection, routes);
   connection.set_patience(between_requests);
   connection.await_input();
   connection.set_patience(for_head);
+  std::string head = no_head;
+  std::string_view as_sent;
   try {
-    return screen_head(connection.read_head());
+    as_sent = connection.read_head();
+    head = screen_head(as_sent);
   } catch (const Error& error) {
     exchange.fail(error);
-    return no_head;
   }
-}
-
-// Returns whether the connection can carry another.
-bool answer_request(HttpConnection& connection, std::span<const Route> routes) {
-  ServerExchange exchange(connection, routes);
-  const auto head = receive_head(connection, exchange);
+  if (diversion && head != no_head && diversion(as_sent, connection)) return false;
   Codec(exchange).answer(head, connection);
   exchange.send_streamed_reply();
   return exchange.keeps_alive();
@@ -263,8 +274,8 @@ bool answer_request(HttpConnection& connection, std::span<const Route> routes) {
 
 }  // namespace
 
-void answer_requests(HttpConnection& connection, std::span<const Route> routes) {
-  while (answer_request(connection, routes)) {
+void answer_requests(HttpConnection& connection, std::span<const Route> routes, const Diversion& diversion) {
+  while (answer_request(connection, routes, diversion)) {
   }
   connection.set_patience(for_lingering);
   connection.linger();

@@ -8,7 +8,7 @@
 namespace sandglass {
 
 // Returns when the connection is of no more use, or throws if the client has left or a streamed reply has failed.
-void answer_requests(HttpConnection& connection, std::span<const Route> routes);
+void answer_requests(HttpConnection& connection, std::span<const Route> routes, const Diversion& diversion);
 // Replies with `reason` without reading a request.
 void turn_away(HttpConnection& connection, const Error& reason);
 

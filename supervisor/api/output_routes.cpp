@@ -19,7 +19,6 @@ void reply_with_events(const Call& call, std::function<void(const LogSink&)> pro
   std::pair form{json_lines_type, &as_json_line};
   if (call.accepts(frames_type)) form = {frames_type, as_frame};
   if (call.accepts("text/plain")) form = {"text/plain", as_text};
-  call.exchange.set_header("X-Content-Type-Options", "nosniff");
   call.exchange.reply_stream(form.first, [render = form.second, produce = std::move(produce)](const ByteSink& sink) {
     produce([&](const LogEvent& event) { sink(render(event)); });
   });

@@ -23,7 +23,7 @@ Command::Command(const Surroundings& surroundings, std::uint32_t number, Command
       record_(std::move(record)),
       on_end_(std::move(on_end)),
       takes_input_(spec.input),
-      hangs_up_(spec.terminal || spec.tunnel),
+      hangs_up_((spec.terminal && !spec.confirm_start) || spec.tunnel),
       denials_before_(surroundings.egress.denial_count()),
       stdout_masker_(surroundings.redactor),
       stderr_masker_(surroundings.redactor),
@@ -38,6 +38,7 @@ Command::Command(const Surroundings& surroundings, std::uint32_t number, Command
                                   .on_started =
                                       [this] {
                                         started_ = true;
+                                        record_.pid = process_->pid();
                                         notify();
                                       },
                                   .on_stdout_end =

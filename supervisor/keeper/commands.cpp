@@ -34,9 +34,11 @@ std::shared_ptr<Command> Commands::start(KeeperRequest& request) {
   auto record = redactor_.describe(request.name, spec);
   if (record.name != request.name)
     throw Error(Code::invalid_argument, "a command's name must not hold a secret", "/name");
-  spec.confirm_start = spec.only_logged = request.job;
+  spec.only_logged = request.job;
+  spec.confirm_start = spec.confirm_start || request.job;
   auto command = launch(std::move(record), std::move(spec), nullptr);
   entries_[request.name] = {command, request.request_id, fingerprint};
+  if (request.memo) memos_[last_number_] = std::move(*request.memo);
   return command;
 }
 
@@ -72,6 +74,7 @@ std::shared_ptr<Command> Commands::start_unlogged(const std::string& name, Comma
 
 void Commands::retire(std::uint32_t number) {
   auto command = std::move(running_.extract(number).mapped());
+  memos_.erase(number);
   const auto memory = command->output().memory();
   if (memory == 0) return;
   retired_.emplace_back(std::move(command), memory);
@@ -94,6 +97,15 @@ std::shared_ptr<Command> Commands::find(const std::string& name) const {
 std::optional<std::string> Commands::current() const {
   if (running_.empty()) return std::nullopt;
   return running_.rbegin()->second->record().command;
+}
+
+std::vector<RunningCommand> Commands::running() const {
+  std::vector<RunningCommand> all;
+  for (const auto& [number, command] : running_) {
+    const auto memo = memos_.find(number);
+    all.push_back({command->record(), memo == memos_.end() ? std::nullopt : std::optional(memo->second)});
+  }
+  return all;
 }
 
 void Commands::stop_all(CommandEnd reason) {

@@ -19,6 +19,7 @@ class Commands {
 
   // The one that started last, of those that run.
   std::optional<std::string> current() const;
+  std::vector<RunningCommand> running() const;
   bool any_running() const { return !running_.empty(); }
   void stop_all(CommandEnd reason);
 
@@ -40,6 +41,7 @@ class Commands {
   // Each belongs to the session that started it, and has a name only so that input can reach it.
   std::map<std::string, std::weak_ptr<Command>> tunnels_;
   std::map<std::uint32_t, std::shared_ptr<Command>> running_;
+  std::map<std::uint32_t, std::string> memos_;
   // Ended commands whose output is still held, oldest first, with the memory that each took when it ended.
   std::deque<std::pair<std::shared_ptr<Command>, std::size_t>> retired_;
   std::size_t retired_memory_ = 0;

@@ -71,6 +71,7 @@ void GuestProcess::on_frame(const Frame& frame) {
   if (frame.carries_data()) {
     handlers_.on_output ? handlers_.on_output(frame) : consumed(frame.payload.size());
   } else if (frame.type == FrameType::started && !reported_ && !std::exchange(started_, true)) {
+    if (!frame.payload.empty()) pid_ = decode<Started>(frame.payload).pid;
     tell(handlers_.on_started);
   } else if (frame.type == FrameType::end) {
     tell(handlers_.on_stdout_end);

@@ -24,6 +24,8 @@ class GuestProcess : public Stream {
   static std::shared_ptr<GuestProcess> start(Guest& guest, CommandSpec spec, Handlers handlers);
   GuestProcess(Loop& loop, Handlers handlers) : handlers_(std::move(handlers)), timer_(loop) {}
 
+  // In the guest. Known once it has confirmed its start.
+  std::optional<std::uint32_t> pid() const { return pid_; }
   void write(std::string_view input);
   void finish_input();
   bool input_is_queued() const { return !input_.empty(); }
@@ -47,6 +49,7 @@ class GuestProcess : public Stream {
   Timer timer_;
   ByteQueue input_;
   std::optional<CommandEnd> stopped_for_;
+  std::optional<std::uint32_t> pid_;
   bool input_ends_ = false;
   bool started_ = false;
   bool reported_ = false;

@@ -88,6 +88,7 @@ enum class Operation : std::uint8_t {
   // Starts `command`, unless one has that name already. `open` says that it is accepted; then as `attach`. A job gets
   // only the `result`, once it runs. A tool has no name: it takes `data` and `end`, and dies with the connection.
   // So does a tunnel, which has a name and takes `input` by it.
+  // With `confirm_start`, a `started` frame with the CommandRecord comes before any output.
   start,
   // `open`, the output from `offset` as `data` and `error_data`, and a `result` with the CommandRecord.
   attach,
@@ -103,13 +104,25 @@ enum class Operation : std::uint8_t {
   extend,
   add_secrets,
   set_network,
+  // Answers with a list of RunningCommand in a `result`.
+  list_commands,
 };
 inline std::span<const std::string_view> names_of(Operation /*tag*/) {
   static constexpr auto names =
       std::to_array<std::string_view>({"watch", "start", "attach", "input", "control", "receipt", "stop", "wind_down",
-                                       "extend", "add_secrets", "set_network"});
+                                       "extend", "add_secrets", "set_network", "list_commands"});
   return names;
 }
+
+struct RunningCommand {
+  CommandRecord record;
+  std::optional<std::string> memo;
+
+  void fields(auto& field) {
+    record.fields(field);
+    field("memo", memo);
+  }
+};
 
 struct KeeperRequest {
   Operation operation = Operation::watch;
@@ -126,6 +139,8 @@ struct KeeperRequest {
   std::optional<Duration> longest_run;
   std::optional<std::vector<Variable>> secrets;
   std::optional<NetworkPolicy> network;
+  std::optional<Duration> time_left;  // For `extend`, in place of `extension`. It may shorten the limit.
+  std::optional<std::string> memo;    // Held in memory while the command runs, for `list_commands`.
   int version = keeper_protocol_version;
 
   void fields(auto& field) {
@@ -143,6 +158,8 @@ struct KeeperRequest {
     field("longest_run", longest_run);
     field("secrets", secrets);
     field("network", network);
+    field("time_left", time_left);
+    field("memo", memo);
     field("version", version);
   }
 };

@@ -44,6 +44,7 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
               .on_heartbeat =
                   [this](const Usage& usage) {
                     usage_ = usage;
+                    usage_log_.add(usage);
                     handlers_.on_activity();
                   },
               .accept = [this](std::string_view request) { return egress_.accept(request); },

@@ -4,6 +4,7 @@
 #include "supervisor/keeper/bundle.hpp"
 #include "supervisor/keeper/director.hpp"
 #include "supervisor/keeper/hard_deadline.hpp"
+#include "supervisor/log/usage_log.hpp"
 
 namespace sandglass {
 
@@ -75,6 +76,7 @@ class Sandbox {
   Instant ready_at_;
   Schedule schedule_{};
   std::optional<Usage> usage_;
+  UsageLog usage_log_{premises_.directory, orders_.config.time.heartbeat};
   bool collecting_ = false;
   bool destroyed_ = false;
 };

@@ -56,6 +56,7 @@ void Session::begin(KeeperRequest request) {
     case Operation::start:
       if (request.command.value().tool && !request.command->tunnel) input_offset_ = 0;
       awaits_start_ = request.job;
+      owes_start_ = request.command->confirm_start;
       follow(commands.start(request));
       if (!awaits_start_) read_output_from(request.offset.value_or(0));
       return;
@@ -76,6 +77,9 @@ void Session::begin(KeeperRequest request) {
       follow(commands.find(request.name));
       awaits_end_ = request.wait;
       return;
+    case Operation::list_commands:
+      answer(FrameType::result, encode(commands.running()));
+      return;
     case Operation::stop:
       sandbox_.end({request.reason.value(), Fault::none, request.message.value()});
       break;
@@ -86,6 +90,8 @@ void Session::begin(KeeperRequest request) {
       sandbox_.set_network(request.network.value());
       break;
     case Operation::extend:
+      if (request.time_left)
+        request.extension = wall_now() + *request.time_left - sandbox_.status().progress.ends_at.value();
       sandbox_.extend(request.extension.value(), request.longest_run);
       break;
     case Operation::add_secrets:
@@ -150,6 +156,10 @@ void Session::send_news() {
 }
 
 void Session::send_about_command() {
+  if (owes_start_ && !command_->has_started() && !command_->has_ended()) return;
+  if (std::exchange(owes_start_, false) && command_->has_started()) {
+    connection_.send({FrameType::started, 0, encode(command_->record())});
+  }
   const auto& output = command_->output();
   if (output_offset_) {
     expect_held(*output_offset_);

@@ -40,6 +40,7 @@ class Session final : private CommandObserver {
   std::optional<std::uint64_t> output_offset_;
   std::optional<std::uint64_t> input_offset_;
   bool awaits_start_ = false;
+  bool owes_start_ = false;
   bool awaits_end_ = false;
   bool status_due_ = false;
   bool activity_due_ = false;

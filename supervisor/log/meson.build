@@ -1,4 +1,5 @@
 supervisor_sources += files(
   'reader.cpp',
+  'usage_log.cpp',
   'writer.cpp',
 )

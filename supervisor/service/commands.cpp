@@ -32,8 +32,14 @@ SandboxCall::SandboxCall(std::shared_ptr<LiveSandbox> sandbox, const KeeperReque
 }
 
 Frame SandboxCall::receive() {
+  for (;;) {
+    if (const auto frame = receive(std::nullopt)) return *frame;
+  }
+}
+
+std::optional<Frame> SandboxCall::receive(std::optional<Duration> patience) {
   try {
-    return channel_->receive();
+    return channel_->receive(patience);
   } catch (const KeeperGone&) {
     throw sandbox_->explain_absence(caller_);
   }

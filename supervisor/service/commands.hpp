@@ -15,6 +15,8 @@ class SandboxCall {
   SandboxCall(std::shared_ptr<LiveSandbox> sandbox, const KeeperRequest& request, Caller caller);
 
   Frame receive();
+  // Gives nothing rather than wait longer than `patience`.
+  std::optional<Frame> receive(std::optional<Duration> patience);
   void send(FrameType type) { channel_->send(type); }
   // Returns early if the keeper wants no more.
   void send_input(const ByteSource& source);

@@ -3,6 +3,7 @@
 
 #include "supervisor/image/store.hpp"
 #include "supervisor/policy/sizes.hpp"
+#include "supervisor/service/entrance.hpp"
 #include "supervisor/service/settings.hpp"
 #include "supervisor/service/vault.hpp"
 #include "supervisor/store/store.hpp"
@@ -29,6 +30,7 @@ struct Home {
   const ImageStore images;
   Store store;
   const Vault vault;
+  Entrance entrance;
 };
 
 }  // namespace sandglass

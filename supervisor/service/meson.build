@@ -1,6 +1,7 @@
 supervisor_sources += files(
   'attendance.cpp',
   'commands.cpp',
+  'entrance.cpp',
   'home.cpp',
   'hooks.cpp',
   'intake.cpp',

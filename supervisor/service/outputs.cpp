@@ -73,8 +73,7 @@ void StoredBundle::write_tar(const ByteSink& sink) const {
   for (const auto& file : manifest_.files) {
     if (file.sha256) {
       const mode_t mode = S_IFREG | (file.executable ? 0755 : 0644);
-      tar.add_file({file.name.exact(), mode, static_cast<std::int64_t>(file.size.bytes), time},
-                   open_file(directory_ + *file.sha256, O_RDONLY | O_NOFOLLOW).get());
+      tar.add_file({file.name.exact(), mode, static_cast<std::int64_t>(file.size.bytes), time}, open(file).get());
     } else if (is_plain_relative_path(file.link_target.value_or(""))) {
       tar.add({file.name.exact(), S_IFLNK | 0777, 0, time, *file.link_target});
     }

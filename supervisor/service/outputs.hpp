@@ -21,6 +21,8 @@ class StoredBundle {
   explicit StoredBundle(const LiveSandbox& sandbox);
 
   const BundleManifest& manifest() const { return manifest_; }
+  // The content of a file of the manifest that has one.
+  Fd open(const BundleFile& file) const { return open_file(directory_ + file.sha256.value(), O_RDONLY | O_NOFOLLOW); }
   // The manifest and then the files. Links that could lead out of the bundle are only in the manifest.
   void write_tar(const ByteSink& sink) const;
 

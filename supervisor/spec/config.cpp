@@ -6,6 +6,8 @@
 
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/host/tcp_socket.hpp"
+#include "supervisor/net/host_pattern.hpp"
 #include "supervisor/spec/yaml.hpp"
 
 namespace sandglass {
@@ -101,12 +103,20 @@ void check_object_store(const ObjectStoreConfig& store) {
   require(store.credentials_file.starts_with('/'), "/object_store/credentials_file", "give an absolute path");
 }
 
+void check_previews(const PreviewRules& rules) {
+  const auto place = HostPort::parse(rules.domain.value_or("localhost"), 443);
+  require(place && domain_name(place->host) == place->host, "/previews/domain",
+          "give a domain in lower case, such as preview.example.net, perhaps with :PORT");
+  require(rules.silence >= 1s, "/previews/silence", "silence must be at least 1s");
+}
+
 void check_config(const Config& config) {
   check_network_config(config.network);
   check_sizes(config);
   check_accounts(config);
   check_time(config);
   check_host(config);
+  check_previews(config.previews);
   if (config.object_store) check_object_store(*config.object_store);
 }
 

@@ -195,6 +195,19 @@ struct LogLimits {
   }
 };
 
+struct PreviewRules {
+  // Links are https://PORT-ID.DOMAIN. Left out, they are beneath localhost, and only for this host.
+  std::optional<std::string> domain;
+  ByteSize request_body = 100_MiB;
+  Duration silence = 125s;
+
+  void fields(auto& field) {
+    field("domain", domain);
+    field("request_body", request_body);
+    field("silence", silence);
+  }
+};
+
 struct Config {
   Accelerator accelerator = Accelerator::automatic;
   bool templates = true;
@@ -228,6 +241,7 @@ struct Config {
   BundleLimits bundle;
   LogLimits log;
   NetworkConfig network;
+  PreviewRules previews;
 
   void fields(auto& field) {
     field("accelerator", accelerator);
@@ -256,6 +270,7 @@ struct Config {
     field("bundle", bundle);
     field("log", log);
     field("network", network);
+    field("previews", previews);
   }
 };
 

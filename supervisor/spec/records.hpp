@@ -62,6 +62,7 @@ struct CommandRecord {
   std::optional<CommandResult> result;
   std::uint64_t output_size = 0;
   std::optional<std::string> denied;  // What the network policy refused while it ran, if it failed.
+  std::optional<std::uint32_t> pid;   // In the guest, for a command that confirmed its start.
 
   void fields(auto& field) {
     field("name", name);
@@ -74,6 +75,7 @@ struct CommandRecord {
     field("result", result);
     field("output_size", output_size);
     field("denied", denied);
+    field("pid", pid);
   }
 };
 
@@ -201,6 +203,17 @@ struct PushedFile {
   }
 };
 
+// The guest's ports whose previews need no token.
+struct PublicPorts {
+  bool all = false;
+  std::vector<std::uint16_t> listed;
+
+  void fields(auto& field) {
+    field("all", all);
+    field("listed", listed);
+  }
+};
+
 struct SandboxRecord {
   std::string id;
   std::string account = local_account;
@@ -230,6 +243,7 @@ struct SandboxRecord {
   std::vector<std::string> warnings;
   std::optional<Loss> loss;
   std::vector<PushedFile> pushed;
+  std::optional<PublicPorts> public_ports;
   bool outputs_expired = false;
 
   bool ended() const { return progress.state == SandboxState::ended; }
@@ -263,6 +277,7 @@ struct SandboxRecord {
     field("warnings", warnings);
     field("loss", loss);
     field("pushed", pushed);
+    field("public_ports", public_ports);
     field("outputs_expired", outputs_expired);
   }
 };

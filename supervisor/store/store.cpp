@@ -187,6 +187,10 @@ std::optional<Key> Store::key_with_digest(const std::string& digest) {
   return first_of(decoded<Key>(query("SELECT record FROM keys WHERE digest = ?", {digest})));
 }
 
+std::optional<Key> Store::key_with_id(const std::string& id) {
+  return first_of(decoded<Key>(query("SELECT record FROM keys WHERE id = ?", {id})));
+}
+
 std::vector<Key> Store::keys() { return decoded<Key>(query("SELECT record FROM keys ORDER BY rowid")); }
 
 void Store::audit(const AuditEntry& entry) {

@@ -61,6 +61,7 @@ class Store {
   void add_key(const Key& key, const std::string& digest);
   void update_key(const Key& key);
   std::optional<Key> key_with_digest(const std::string& digest);
+  std::optional<Key> key_with_id(const std::string& id);
   std::vector<Key> keys();
 
   void audit(const AuditEntry& entry);
