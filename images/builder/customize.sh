@@ -3,62 +3,42 @@
 #
 # mmdebstrap's last hook: the packages are installed, and /dev, /proc and /sys are mounted in TREE.
 set -euo pipefail
-shopt -s nullglob
 
 tree=$1
 cd /tmp
+architecture=$(chroot "$tree" dpkg --print-architecture)
+
+kernel_packages_of() { apt-cache depends "$1" | awk '/Depends: linux-(image|modules)-[0-9]/ { print $2 }'; }
 
 # Unpacked rather than installed: the package would bring an initramfs generator, udev and a /boot that nothing reads.
 add_kernel() {
   local -x APT_CONFIG=$MMDEBSTRAP_APT_CONFIG
-  local architecture package modules
+  local flavour=cloud-$architecture image package modules
   echo "sandglass: adding the kernel"
-  architecture=$(chroot "$tree" dpkg --print-architecture)
-  package=$(apt-cache depends "linux-image-cloud-$architecture" | awk '/Depends: linux-image-/ { print $2 }')
-  apt-get -o APT::Sandbox::User=root download "$package"
-  dpkg-deb --extract "$package"_*.deb unpacked
+  if grep -qx ID=ubuntu "$tree/usr/lib/os-release"; then flavour=virtual; fi
+  image=$(kernel_packages_of "linux-image-$flavour")
+  for package in "$image" $(kernel_packages_of "$image"); do
+    apt-get -o APT::Sandbox::User=root download "$package"
+    dpkg-deb --extract "$package"_*.deb unpacked
+    # shellcheck disable=SC2016 # dpkg expands these.
+    dpkg-deb --show --showformat '${Package} ${Version}\n' "$package"_*.deb >>packages
+  done
   modules=$(find unpacked -type d -path '*/lib/modules/*' -prune)
   mkdir -p kernel "$tree/usr/lib/modules"
   mv unpacked/boot/vmlinuz-* kernel/vmlinuz
   mv "$modules" "$tree/usr/lib/modules/"
   chroot "$tree" depmod "${modules##*/}"
   cp --archive --link "$tree/usr/lib/modules/${modules##*/}" kernel/modules
-  # shellcheck disable=SC2016 # dpkg expands these.
-  dpkg-deb --show --showformat '${Package} ${Version}\n' "$package"_*.deb >packages
 }
 
-run_scripts() {
-  local script
-  for script in scripts/*; do
-    echo "sandglass: running ${script#*-}"
-    install "$script" "$tree/tmp/${script#*-}"
-    chroot "$tree" bash -eo pipefail "/tmp/${script#*-}" </dev/null || {
-      echo "${script#*-} exited with status $?"
-      return 1
-    }
-  done
-}
-
-list_packages() {
-  # shellcheck disable=SC2016 # dpkg expands these.
-  chroot "$tree" dpkg-query --show --showformat '${db:Status-Status} ${binary:Package} ${Version}\n' |
-    sed -n 's/^installed //p' >>packages
-}
-
-# Nothing may tell of the build host, or give every sandbox the same identity.
-forget_host() {
-  chroot "$tree" bash -e <<'END'
-rm -f /etc/ssh/ssh_host_* /etc/apt/apt.conf.d/99mmdebstrap /etc/resolv.conf /etc/hostname
-sed -i -E 's#://[^/ ]*@#://#' /etc/apt/sources.list
-: >/etc/resolv.conf
-: >/etc/machine-id
-echo sandglass >/etc/hostname
-[ -e /etc/hosts ] || printf '127.0.0.1 localhost\n::1 localhost ip6-localhost ip6-loopback\n' >/etc/hosts
-END
+provision() {
+  bash builder/gather.sh . "$architecture" "$tree"
+  mkdir "$tree/tmp/recipe"
+  cp --recursive builder scripts host-certificates.pem "$tree/tmp/recipe/"
+  chroot "$tree" bash /tmp/recipe/builder/provision.sh /tmp/recipe
+  rm -rf "$tree"/tmp/* "$tree/etc/apt/apt.conf.d/99mmdebstrap"
+  cat "$tree/etc/sandglass/packages" >>packages
 }
 
 add_kernel
-run_scripts
-echo "sandglass: cleaning up"
-list_packages
-forget_host
+provision

@@ -23,12 +23,6 @@ constexpr std::size_t max_line_length = 400;
 
 bool is_root() { return ::geteuid() == 0; }
 
-void require(const std::string& tool, std::string_view package) {
-  if (const auto path = find_program(tool); path && file_exists(*path)) return;
-  throw Error(Code::unavailable,
-              fmt::format("building an image needs {}; install the Debian package {}", tool, package));
-}
-
 std::string user_name() {
   passwd entry{};
   passwd* found = nullptr;
@@ -46,13 +40,16 @@ void require_subordinate_ids(const std::string& file) {
       fmt::format("building an image needs a range of ids for {} in {}; scripts/setup adds one", user_name(), file));
 }
 
-// Nothing of ours reaches the image's scripts but the way to the network.
+// Nothing of ours reaches the image's scripts but the way to the network and its registries.
 std::vector<std::string> builder_environment() {
   std::vector<std::string> environment{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
                                        "HOME=/root", "LC_ALL=C.UTF-8", "DEBIAN_FRONTEND=noninteractive"};
-  for (const char* name : {"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}) {
+  for (const char* name :
+       {"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "CONDARC",
+        "CONTAINERS_REGISTRIES_CONF", "REGISTRY_AUTH_FILE", "NPM_CONFIG_REGISTRY"}) {
     if (const char* value = std::getenv(name)) environment.push_back(fmt::format("{}={}", name, value));
   }
+  if (const auto path = find_program("micromamba")) environment.push_back("MICROMAMBA=" + *path);
   return environment;
 }
 
@@ -130,14 +127,23 @@ void run_as_root(const std::vector<std::string>& command, const Progress& progre
 
 }  // namespace
 
+void require_tool(const std::string& tool, std::string_view remedy) {
+  if (const auto path = find_program(tool); path && file_exists(*path)) return;
+  throw Error(Code::unavailable, fmt::format("building an image needs {}; {}", tool, remedy));
+}
+
+void require_package(const std::string& tool, std::string_view package) {
+  require_tool(tool, fmt::format("install the Debian package {}", package));
+}
+
 void require_build_tools() {
-  require("mmdebstrap", "mmdebstrap");
-  require("mke2fs", "e2fsprogs");
-  require("unshare", "util-linux");
-  require("mount", "mount");
-  require("/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring");
+  require_package("mmdebstrap", "mmdebstrap");
+  require_package("mke2fs", "e2fsprogs");
+  require_package("unshare", "util-linux");
+  require_package("mount", "mount");
+  require_package("/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring");
   if (is_root()) return;
-  require("newuidmap", "uidmap");
+  require_package("newuidmap", "uidmap");
   require_subordinate_ids("/etc/subuid");
   require_subordinate_ids("/etc/subgid");
 }

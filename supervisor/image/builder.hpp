@@ -11,6 +11,8 @@ namespace sandglass {
 
 // Throws, with the remedy, if this host or user cannot build a root filesystem.
 void require_build_tools();
+void require_tool(const std::string& tool, std::string_view remedy);
+void require_package(const std::string& tool, std::string_view package);
 
 // Runs bash with `arguments`. A line of output that starts with "sandglass: " goes to `progress`. A failure names the
 // last such line and quotes the output's end.

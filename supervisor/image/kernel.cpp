@@ -35,6 +35,7 @@ std::string decompress(std::string_view bytes, std::string_view what) {
   while (const auto count = archive_read_data(reader.get(), buffer.data(), buffer.size())) {
     if (count < 0) throw fail();
     plain.append(buffer.data(), static_cast<std::size_t>(count));
+    if (ByteSize{plain.size()} > 256_MiB) throw Error(Code::invalid_argument, fmt::format("{} is too large", what));
   }
   return plain;
 }
@@ -70,9 +71,9 @@ std::string module_name(std::string_view path) {
 // For each module, the files to load in order, which end with its own. A built-in module has none.
 std::map<std::string, std::vector<std::string>> read_index(const std::string& folder) {
   std::map<std::string, std::vector<std::string>> index;
-  const auto built_in = read_file(folder + "/modules.builtin");
+  const auto built_in = read_beneath(folder, "modules.builtin");
   for (const auto path : split(built_in, '\n')) index.try_emplace(module_name(path));
-  const auto dependencies = read_file(folder + "/modules.dep");
+  const auto dependencies = read_beneath(folder, "modules.dep");
   for (const auto line : split(dependencies, '\n')) {
     const auto colon = line.find(':');
     const auto needed = split(line.substr(colon + 1), ' ');
@@ -111,11 +112,25 @@ std::string unpack_kernel(std::string_view bz_image) {
   return kernel;
 }
 
+// The offset is that of the kernel's Documentation/arch/arm64/booting.rst.
+std::string unpack_arm_kernel(std::string_view image) {
+  auto kernel = decompress(image, "the kernel");
+  if (kernel.size() < 64 || kernel.substr(0x38, 4) != "ARMd")
+    throw Error(Code::internal, "the kernel is not for arm64");
+  return kernel;
+}
+
+std::string read_beneath(const std::string& folder, const std::string& path) {
+  const Fd file = open_beneath(open_file(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW).get(), path, O_RDONLY);
+  if (!file) throw_errno("open the kernel's", printable(path));
+  return read_file(path_of(file.get()));
+}
+
 std::vector<NamedFile> collect_modules(const std::string& folder, const std::vector<std::string>& wanted) {
   std::vector<NamedFile> modules;
   for (const auto& file : load_order(folder, wanted)) {
-    modules.push_back({fmt::format("{:03}-{}.ko", modules.size(), module_name(file)),
-                       decompress(read_file(fmt::format("{}/{}", folder, file)), file)});
+    modules.push_back(
+        {fmt::format("{:03}-{}.ko", modules.size(), module_name(file)), decompress(read_beneath(folder, file), file)});
   }
   return modules;
 }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "common/wire/schema.hpp"
-#include "supervisor/image/progress.hpp"
 #include "supervisor/image/recipe.hpp"
+#include "supervisor/image/store.hpp"
 
 namespace sandglass {
 
@@ -15,10 +15,13 @@ struct RootInputs {
   Recipe recipe;
   std::vector<NamedFile> builder;
   std::vector<std::string> modules;
+  std::string recipes;  // The folder, which has no part in the key.
 
-  static RootInputs of(Recipe recipe, const std::string& recipes);
+  static RootInputs of(Recipe recipe, const std::string& recipes, const BuildOptions& options);
   // 64 digits that change whenever the root has to be built again.
   std::string key() const;
+  // Writes them into a folder, as the scripts in builder/ read them.
+  void stage(const std::string& folder) const;
 
   void fields(auto& field) {
     field("recipe", recipe);
@@ -29,11 +32,13 @@ struct RootInputs {
 
 struct RootManifest {
   std::string digest;  // Of the files' content.
+  Timestamp built_at;
   ByteSize size;
   StringMap packages;  // Versions by name.
 
   void fields(auto& field) {
     field.required("digest", digest);
+    field("built_at", built_at);
     field("size", size);
     field("packages", packages);
   }
@@ -41,9 +46,17 @@ struct RootManifest {
 
 // Fills the new folder `output`, and leaves what it likes in the new folder `work`. Both are on one filesystem.
 void build_root(const RootInputs& inputs, const std::string& work, const std::string& output, const Progress& progress);
+// The parts of that. The first takes `vmlinuz` and `modules/` from the folder `kernel`. The second moves in the `root`
+// that is in `work`, beside the list `packages`.
+void take_kernel(const std::string& kernel, const std::string& architecture, const std::string& output);
+void finish_root(const std::string& work, const std::string& output);
+// Gives the folder `output` the kernel and modules of a root or an image.
+void share_kernel(const std::string& folder, const std::string& output);
+
 RootManifest read_root_manifest(const std::string& root);
 std::vector<NamedFile> read_root_modules(const std::string& root);
 
+void link_file(const std::string& existing, const std::string& path);
 // Makes a file read-only for everyone, whatever the umask, and safe from a loss of power.
 void seal_file(const std::string& path);
 void write_sealed_file(const std::string& path, std::string_view bytes);

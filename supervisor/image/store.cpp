@@ -1,103 +1,86 @@
-// The store's folders. Whatever is in the first three arrived by one rename, and so is complete.
-//
-//   names/NAME       the digest that the name points at
-//   images/DIGITS/   manifest.json, initramfs, and hard links to a root's `kernel` and `root`
-//   roots/KEY/       a built root, by the key of its inputs
-//   scratch/NAME/    a build of that name, which is in progress if locks/NAME is held
 #include "supervisor/image/store.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
+#include <ctime>
 
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/host/architecture.hpp"
 #include "supervisor/host/sha256.hpp"
 #include "supervisor/image/initramfs.hpp"
+#include "supervisor/image/layout.hpp"
 #include "supervisor/image/root.hpp"
 #include "supervisor/image/scratch.hpp"
 
 namespace sandglass {
 namespace {
 
-constexpr std::string_view digest_prefix = "sha256:";
-// Raised when the manifest or the initramfs changes in a way that an older Sandglass would misread.
-constexpr int image_format = 1;
+std::string week_of(Timestamp time) {
+  const auto seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm date{};
+  std::array<char, 16> week{};
+  return {week.data(), std::strftime(week.data(), week.size(), "%G-W%V", ::gmtime_r(&seconds, &date))};
+}
 
-struct Manifest {
-  int format = image_format;
-  Image image;
-  StringMap packages;
+// What makes an image of a root.
+struct Assembly {
+  const std::string& store;
+  const Scratch& scratch;
+  const Progress& progress;
+  std::string name;
+  std::string architecture;
+  std::string agent;
+  std::vector<ImageCheck> checks;
 
-  void fields(auto& field) {
-    field.required("format", format);
-    image.fields(field);
-    field("packages", packages);
+  // The store must be locked.
+  Image finish(const std::string& root, bool candidate) const {
+    const auto manifest = describe(read_root_manifest(root));
+    const auto& digest = manifest.image.digest;
+    if (!file_exists(image_folder(store, digest))) {
+      progress("adding the agent");
+      assemble(manifest, root, scratch.path("image"));
+      scratch.publish("image", image_folder(store, digest));
+    }
+    if (!candidate) point_name_at(digest);
+    return read_image_manifest(store, digest).image;
+  }
+
+  ImageManifest describe(RootManifest root) const {
+    const auto identity =
+        fmt::format("image {}\n{}\n{}\n{}\n{}", image_format, name, root.digest, sha256_of(agent), encode(checks));
+    return {.image = {.name = name,
+                      .digest = std::string(digest_prefix) + sha256_of(identity),
+                      .architecture = architecture,
+                      .version = week_of(root.built_at),
+                      .built_at = wall_now(),
+                      .root_size = root.size},
+            .packages = std::move(root.packages),
+            .checks = checks};
+  }
+
+  void assemble(const ImageManifest& manifest, const std::string& root, const std::string& output) const {
+    share_kernel(root, output);
+    link_file(root + "/root", output + "/root");
+    write_sealed_file(output + "/initramfs", make_initramfs(agent, read_root_modules(root)));
+    write_sealed_file(output + "/manifest.json", encode(manifest, Encoding::pretty_json));
+  }
+
+  void point_name_at(const std::string& digest) const {
+    auto pointer = ImageName::read(store, name, architecture);
+    if (pointer.points_at(digest)) return;
+    if (pointer.promoted) {
+      progress(fmt::format("{} has been promoted before, so it stays as it is until this image is tested and promoted",
+                           name));
+      return;
+    }
+    pointer.digests = {digest};
+    pointer.write();
   }
 };
-
-bool is_digest(std::string_view text) {
-  return text.starts_with(digest_prefix) && text.size() == digest_prefix.size() + 64 &&
-         text.find_first_not_of("0123456789abcdef", digest_prefix.size()) == std::string_view::npos;
-}
-
-std::string image_folder(const std::string& store, const std::string& digest) {
-  return store + "/images/" + digest.substr(digest_prefix.size());
-}
-
-Manifest read_manifest(const std::string& folder) {
-  const auto text = read_file(folder + "/manifest.json");
-  try {
-    auto manifest = decode<Manifest>(text, Encoding::json);
-    if (manifest.format > image_format) throw Error(Code::unavailable, "it was built by a newer Sandglass");
-    return manifest;
-  } catch (const Error& error) {
-    throw Error(Code::unavailable, fmt::format("cannot use the image in {}: {}; remove that folder and build again",
-                                               folder, error.what()));
-  }
-}
-
-Image read_image(const std::string& folder) {
-  auto image = read_manifest(folder).image;
-  image.kernel = folder + "/kernel";
-  image.initramfs = folder + "/initramfs";
-  image.root = folder + "/root";
-  return image;
-}
-
-std::string read_agent(const std::string& path) {
-  if (auto agent = read_file_if_present(path)) return std::move(*agent);
-  throw Error(Code::unavailable, fmt::format("the agent {} is missing; scripts/build makes it", path));
-}
-
-Manifest describe_image(const Recipe& recipe, RootManifest root, std::string_view agent) {
-  const auto identity = fmt::format("image {}\n{}\n{}\n{}\n", image_format, recipe.name, root.digest, sha256_of(agent));
-  return {.image = {.name = recipe.name,
-                    .digest = std::string(digest_prefix) + sha256_of(identity),
-                    .architecture = recipe.architecture,
-                    .built_at = wall_now(),
-                    .root_size = root.size},
-          .packages = std::move(root.packages)};
-}
-
-void assemble_image(const Manifest& manifest, const std::string& root, std::string_view agent,
-                    const std::string& output) {
-  make_directories(output);
-  for (const char* shared : {"/kernel", "/root"}) {
-    check(::link((root + shared).c_str(), (output + shared).c_str()), "link to", root + shared);
-  }
-  write_sealed_file(output + "/initramfs", make_initramfs(agent, read_root_modules(root)));
-  write_sealed_file(output + "/manifest.json", encode(manifest, Encoding::pretty_json));
-}
-
-void point_name(const std::string& store, const Image& image, const Scratch& scratch) {
-  const auto path = store + "/names/" + image.name;
-  const auto line = image.digest + "\n";
-  if (read_file_if_present(path) == line) return;
-  write_sealed_file(scratch.path("name"), line);
-  scratch.publish("name", path);
-}
 
 }  // namespace
 
@@ -105,17 +88,21 @@ ImageStore::ImageStore(std::string directory, std::string recipes, std::string a
     : directory_(std::move(directory)), recipes_(std::move(recipes)), agent_(std::move(agent)) {}
 
 std::optional<Image> ImageStore::find(const std::string& reference) const {
-  auto digest = reference;
-  if (is_image_name(reference)) digest = trim(read_file_if_present(directory_ + "/names/" + reference).value_or(""));
-  if (!is_digest(digest) || !file_exists(image_folder(directory_, digest))) return std::nullopt;
-  return read_image(image_folder(directory_, digest));
+  auto image = find(reference, host_architecture);
+  return image ? image : find(reference, other_architecture(host_architecture));
+}
+
+std::optional<Image> ImageStore::find(const std::string& reference, const std::string& architecture) const {
+  const auto digests =
+      is_image_name(reference) ? ImageName::read(directory_, reference, architecture).digests : std::vector{reference};
+  if (digests.empty() || !is_digest(digests[0]) || !file_exists(image_folder(directory_, digests[0]))) return {};
+  auto image = read_image_manifest(directory_, digests[0]).image;
+  return image.architecture == architecture ? std::optional(std::move(image)) : std::nullopt;
 }
 
 std::vector<Image> ImageStore::list() const {
   std::vector<Image> images;
-  const Fd folder = open_if_present(directory_ + "/images", O_RDONLY | O_DIRECTORY);
-  if (!folder) return images;
-  for (const auto& digits : list_directory(folder.get())) {
+  for (const auto& digits : entries_of(directory_ + "/images")) {
     if (auto image = find(std::string(digest_prefix) + digits)) images.push_back(std::move(*image));
   }
   std::ranges::sort(images, std::greater(), &Image::built_at);
@@ -123,30 +110,48 @@ std::vector<Image> ImageStore::list() const {
 }
 
 StringMap ImageStore::packages(const Image& image) const {
-  return read_manifest(image_folder(directory_, image.digest)).packages;
+  return read_image_manifest(directory_, image.digest).packages;
 }
 
 std::vector<std::string> ImageStore::recipes() const { return recipe_names(recipes_); }
 
-Image ImageStore::build(const std::string& recipe, const Progress& progress) const {
-  const auto inputs = RootInputs::of(load_recipe(recipe, recipes_), recipes_);
-  const auto agent = read_agent(agent_);
-  const Scratch scratch(directory_, inputs.recipe.name, progress);
+std::string ImageStore::read_agent(const std::string& architecture) const {
+  const bool native = architecture == host_architecture;
+  const auto path = native ? agent_ : agent_ + "-" + architecture;
+  if (auto agent = read_file_if_present(path)) return std::move(*agent);
+  throw Error(Code::unavailable, fmt::format("the agent {} is missing; {} makes it", path,
+                                             native ? "scripts/build" : "scripts/build-agent " + architecture));
+}
 
+Image ImageStore::build(const std::string& recipe, const Progress& progress, const BuildOptions& options) const {
+  const auto inputs = RootInputs::of(load_recipe(recipe, recipes_), recipes_, options);
+  const auto& wanted = inputs.recipe;
+  auto agent = read_agent(wanted.architecture);
+  const Scratch scratch(directory_, wanted.name, progress);
   const auto root = directory_ + "/roots/" + inputs.key();
-  if (!file_exists(root)) {
+  Fd lock = lock_store(directory_);
+  if (options.fresh || !file_exists(root)) {
+    lock.reset();
     build_root(inputs, scratch.path("work"), scratch.path("root"), progress);
+    lock = lock_store(directory_);
+    if (options.fresh) std::ignore = std::rename(root.c_str(), scratch.path("stale").c_str());
     scratch.publish("root", root);
   }
-  const auto manifest = describe_image(inputs.recipe, read_root_manifest(root), agent);
-  const auto folder = image_folder(directory_, manifest.image.digest);
-  if (!file_exists(folder)) {
-    progress("adding the agent");
-    assemble_image(manifest, root, agent, scratch.path("image"));
-    scratch.publish("image", folder);
-  }
-  point_name(directory_, manifest.image, scratch);
-  return read_image(folder);
+  return Assembly{directory_, scratch, progress, wanted.name, wanted.architecture, std::move(agent), wanted.checks}
+      .finish(root, options.candidate);
+}
+
+Image ImageStore::add(const std::string& name, const MakeRoot& make, const Progress& progress,
+                      const BuildOptions& options) const {
+  check_image_name(name, "choose another");
+  const auto architecture = options.architecture.value_or(host_architecture);
+  auto agent = read_agent(architecture);
+  const Scratch scratch(directory_, name, progress);
+  make_directories(scratch.path("work"));
+  auto checks = make(scratch.path("work"), scratch.path("root"));
+  const Fd lock = lock_store(directory_);
+  return Assembly{directory_, scratch, progress, name, architecture, std::move(agent), std::move(checks)}.finish(
+      scratch.path("root"), options.candidate);
 }
 
 }  // namespace sandglass
