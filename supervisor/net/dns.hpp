@@ -9,6 +9,7 @@
 
 namespace sandglass {
 
+// NOLINTNEXTLINE(performance-enum-size): it holds any type that a packet can name.
 enum class DnsType : std::uint16_t { ipv4 = 1, ipv6 = 28 };
 enum class DnsStatus : std::uint8_t { found = 0, failure = 2, no_such_name = 3 };
 

@@ -39,7 +39,9 @@ std::size_t Inspector::take(std::string_view bytes) {
   if (state_ == State::tls || state_ == State::body || state_ == State::chunk) {
     const auto count = state_ == State::tls ? bytes.size() : std::min(left_, bytes.size());
     cleared_ = seen_ += count;
-    if (state_ != State::tls && (left_ -= count) == 0) state_ = state_ == State::body ? State::head : State::chunk_end;
+    if (state_ == State::tls) return count;
+    left_ -= count;
+    if (left_ == 0) state_ = state_ == State::body ? State::head : State::chunk_end;
     return count;
   }
   const auto line_end = state_ == State::tls_hello ? std::string_view::npos : bytes.find('\n');
