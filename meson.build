@@ -29,16 +29,23 @@ add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 root_include = include_directories('.')
 
 # libarchive's tar code needs no other library. Its shared form loads a dozen, which would slow every command's start.
-tar_only = cpp.find_library('archive', static: true)
-libarchive = dependency('libarchive')
+library_dirs = meson.get_external_property('library_dirs', [])
+tar_only = cpp.find_library('archive', static: true, dirs: library_dirs)
 
 subdir('common')
 subdir('agent')
-subdir('supervisor')
-subdir('tests')
 
 # The programs are built side by side, which is how they find one another.
 executable('sandglass-agent', agent_sources, dependencies: agent_dependencies, link_args: ['-static', '-s'], pie: false)
+
+# scripts/build-agent makes the agent alone, for guests of another architecture.
+if meson.is_cross_build()
+  subdir_done()
+endif
+
+libarchive = dependency('libarchive')
+subdir('supervisor')
+subdir('tests')
 executable('sandglass', 'supervisor/cli/main.cpp', dependencies: [supervisor, tar_only, dependency('zlib')])
 executable('sandglass-keeper', 'supervisor/keeper/main.cpp', dependencies: supervisor)
 executable('sandglass-supervisor', 'supervisor/serve/main.cpp', dependencies: [supervisor, libarchive])

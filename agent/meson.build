@@ -3,11 +3,16 @@ agent_sources = files(
   'boot/identity.cpp',
   'boot/init.cpp',
   'boot/port.cpp',
+  'boot/systemd.cpp',
   'bundle/collect.cpp',
   'bundle/patterns.cpp',
   'confine/accounts.cpp',
   'confine/confinement.cpp',
   'confine/workspace.cpp',
+  'container/layer.cpp',
+  'container/settings.cpp',
+  'container/users.cpp',
+  'container/verbs.cpp',
   'exec/cgroups.cpp',
   'exec/command.cpp',
   'exec/environment.cpp',
@@ -15,6 +20,7 @@ agent_sources = files(
   'exec/launch.cpp',
   'exec/output.cpp',
   'exec/spawn.cpp',
+  'exec/start_scripts.cpp',
   'files/describe.cpp',
   'files/handover.cpp',
   'files/operations.cpp',
@@ -34,5 +40,5 @@ agent_sources = files(
 
 agent_dependencies = [common, tar_only]
 foreach library : ['cap', 'seccomp']
-  agent_dependencies += cpp.find_library(library, static: true)
+  agent_dependencies += cpp.find_library(library, static: true, dirs: library_dirs)
 endforeach

@@ -73,20 +73,30 @@ void tune_kernel() {
                            "fs/protected_regular", "kernel/dmesg_restrict", "kernel/kptr_restrict"}) {
     write_file(std::string("/proc/sys/") + name, "1");
   }
-  // The kernel never kills its first process. Commands inherit this, which makes them its first choice.
-  write_file("/proc/self/oom_score_adj", "1000");
   const rlimit files{65536, 524288};
   check(::setrlimit(RLIMIT_NOFILE, &files), "raise the limit on open files");
 }
 
-// Blocked rather than ignored, since a child can unblock all with one call.
+}  // namespace
+
+bool is_guest() { return file_exists(agent_program); }
+
+bool boots_for(std::string_view purpose) {
+  return read_file("/proc/cmdline").find("sandglass.for=" + std::string(purpose)) != std::string::npos;
+}
+
+void offer_commands_to_oom_killer() { write_file("/proc/self/oom_score_adj", "1000"); }
+
 void block_signals() {
   sigset_t all;
   sigfillset(&all);
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
 }
 
-}  // namespace
+void change_root(const std::string& folder) {
+  check(::chroot(folder.c_str()), "change the root to", folder);
+  check(::chdir("/"), "enter", "/");
+}
 
 void mount_filesystem(const char* type, const char* target, unsigned long flags, const char* options) {
   make_directories(target, 0755);
@@ -102,8 +112,10 @@ void start_system() {
   ::umask(022);
   mount_filesystem("devtmpfs", "/dev", MS_NOSUID);
   load_modules();
+  const Fd own_program = open_file("/init", O_RDONLY);
   switch_to_disk();
   mount_system_folders();
+  read_into(own_program.get(), sink_to(open_file(agent_program, O_WRONLY | O_CREAT, 0755).get()));
   tune_kernel();
   set_up_network();
   prepare_identity();

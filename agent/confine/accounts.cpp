@@ -42,10 +42,15 @@ void add_groups(Account& account) {
 Account find_account(const std::string& user) {
   const auto uid = parse_integer<uid_t>(user);
   std::optional<Account> found;
+  std::optional<Account> agent;
   each_entry(users_file, ::fgetpwent, [&](const passwd& entry) {
-    if (found || (user != entry.pw_name && uid != entry.pw_uid)) return;
-    found = {entry.pw_name, entry.pw_uid, entry.pw_gid, {}, entry.pw_dir, entry.pw_shell, entry.pw_uid == 0};
+    const Account account{entry.pw_name, entry.pw_uid,   entry.pw_gid,     {},
+                          entry.pw_dir,  entry.pw_shell, entry.pw_uid == 0};
+    if (!found && (user == account.name || uid == account.uid)) found = account;
+    if (!agent && account.name == agent_user) agent = account;
   });
+  // A container image's USER shares its uid with `agent`, and has no more rights under its own name.
+  if (found && agent && found->uid == agent->uid) found = agent;
   if (!found && (user == "root" || uid == 0)) found = {"root", 0, 0, {}, "/", "/bin/sh", true};
   if (!found) {
     throw Error(Code::unknown_user,

@@ -24,14 +24,11 @@ void enter_own_mount_namespace() {
   check(::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "stop sharing mounts");
 }
 
-// The kernel refuses a new user namespace to a process in a chroot, whichever call asks. That lets the filter allow
-// clone3, which is the only way to start a process inside a cgroup.
-void rule_out_user_namespaces() {
-  const auto root = std::string(run_directory) + "/root";
+std::string mirror_of_root() {
+  auto root = std::string(run_directory) + "/root";
   make_directories(root);
   bind_mount("/", root.c_str());
-  check(::chroot(root.c_str()), "change the root");
-  check(::chdir("/"), "enter", "/");
+  return root;
 }
 
 void hide_other_users_processes() {
@@ -39,27 +36,57 @@ void hide_other_users_processes() {
   cover_boot_id();
 }
 
-}  // namespace
-
-Confinement::Confinement() {
-  ::sem_init(&work_ready_, 0, 0);
-  std::thread([this] {
-    while (TEMP_FAILURE_RETRY(::sem_wait(&work_ready_)) == 0) std::exchange(work_, {})();
-  }).detach();
-  make_workspace();
+// The kernel refuses a new user namespace to a process in a chroot, whichever call asks. That lets the filter allow
+// clone3, which is the only way to start a process inside a cgroup. So there is a chroot even with no container.
+void confine_this_thread(const std::string& container) {
   enter_own_mount_namespace();
-  show_workspace_as_agents();
-  rule_out_user_namespaces();
+  show_workspace_as_agents(container);
+  change_root(container.empty() ? mirror_of_root() : container);
   hide_other_users_processes();
   drop_bounding_capabilities();
   load_syscall_filter(Clone3::allowed);
 }
 
-void Confinement::unconfined(Callback work) {
+}  // namespace
+
+Deputy::Deputy() {
+  ::sem_init(&work_ready_, 0, 0);
+  std::thread([this] {
+    while (TEMP_FAILURE_RETRY(::sem_wait(&work_ready_)) == 0) std::exchange(work_, {})();
+  }).detach();
+}
+
+void Deputy::run(Callback work) {
   work_ = std::packaged_task<void()>(std::move(work));
   auto done = work_.get_future();
   ::sem_post(&work_ready_);
   done.get();
+}
+
+Confinement::Confinement() {
+  make_workspace();
+  confine_this_thread("");
+}
+
+void Confinement::on_thread_for(bool privileged, Callback work) {
+  auto* deputy = privileged ? for_privileged_ : for_others_;
+  deputy == nullptr ? work() : deputy->run(std::move(work));
+}
+
+void Confinement::enter(const std::string& root) {
+  Deputy* privileged = nullptr;
+  Deputy* confined = nullptr;
+  unconfined([&] {
+    privileged = &in_container_.emplace_back();
+    confined = &in_container_.emplace_back();
+  });
+  privileged->run([&] {
+    check(::unshare(CLONE_FS), "stop sharing the root");
+    change_root(root);
+  });
+  confined->run([&] { confine_this_thread(root); });
+  for_privileged_ = privileged;
+  for_others_ = confined;
 }
 
 }  // namespace sandglass

@@ -57,14 +57,15 @@ void make_workspace() {
   check(::mount(nullptr, workspace_path, nullptr, flags, nullptr), "restrict", workspace_path);
 }
 
-void show_workspace_as_agents() {
+void show_workspace_as_agents(const std::string& root) {
+  const auto target = root + workspace_path;
   const Fd swap = namespace_swapping(find_account(runner_user), find_account(agent_user));
   const Fd view(
       check(::open_tree(AT_FDCWD, workspace_path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC), "open", workspace_path));
   mount_attr attributes{.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
                         .userns_fd = static_cast<std::uint64_t>(swap.get())};
   check(::mount_setattr(view.get(), "", AT_EMPTY_PATH, &attributes, sizeof attributes), "map", workspace_path);
-  check(::move_mount(view.get(), "", AT_FDCWD, workspace_path, MOVE_MOUNT_F_EMPTY_PATH), "mount", workspace_path);
+  check(::move_mount(view.get(), "", AT_FDCWD, target.c_str(), MOVE_MOUNT_F_EMPTY_PATH), "mount", target);
 }
 
 }  // namespace sandglass

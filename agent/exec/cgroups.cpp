@@ -24,7 +24,20 @@ constexpr std::uint64_t reserved_processes = 256;
 constexpr ByteSize reusable_peak = 4_MiB;
 constexpr std::size_t max_spare = 4;
 
-void set(const std::string& file, std::string_view value) { write_file("/sys/fs/cgroup/" + file, value); }
+constexpr const char* hierarchy = "/sys/fs/cgroup";
+
+void set(const std::string& file, std::string_view value) { write_file(hierarchy + file, value); }
+
+// The root, or the cgroup that systemd has delegated to the service. Only the root may have both processes and
+// children, so the agent leaves the other.
+std::string claim_own_cgroup() {
+  const auto line = read_file("/proc/self/cgroup");
+  std::string own(trim(std::string_view(line).substr(line.find('/'))));
+  if (own == "/") return "";
+  make_directories(hierarchy + own + "/agent", 0755);
+  set(own + "/agent/cgroup.procs", "0");
+  return own;
+}
 
 std::uint64_t kernel_setting(const char* path) { return read_counter(open_file(path, O_RDONLY)); }
 
@@ -73,16 +86,19 @@ Cgroups::Cgroups() {
   process_limit_ = std::min(slots / 4, memory >> 20U);
 
   constexpr std::string_view controllers = "+cpu +memory +pids";
-  set("cgroup.subtree_control", controllers);
-  make_directories("/sys/fs/cgroup/work", 0755);
-  set("work/cgroup.subtree_control", controllers);
-  set("work/memory.max", std::to_string(memory - std::min(reserved_memory.bytes, memory / 4)));
-  set("work/pids.max", std::to_string(slots - reserved_processes - slots / 8));
-  set("work/cpu.weight", "20");  // The agent stays in the root, where it weighs 100.
+  const auto own = claim_own_cgroup();
+  parent_ = own + "/work";
+  set(own + "/cgroup.subtree_control", controllers);
+  make_directories(hierarchy + parent_, 0755);
+  set(parent_ + "/cgroup.subtree_control", controllers);
+  set(parent_ + "/memory.max", std::to_string(memory - std::min(reserved_memory.bytes, memory / 4)));
+  set(parent_ + "/pids.max", std::to_string(slots - reserved_processes - slots / 8));
+  set(parent_ + "/cpu.weight", "20");  // The agent weighs 100.
 }
 
 std::unique_ptr<Cgroup> Cgroups::take() {
-  if (spare_.empty()) return std::make_unique<Cgroup>(fmt::format("/sys/fs/cgroup/work/{}", ++made_), process_limit_);
+  if (spare_.empty())
+    return std::make_unique<Cgroup>(fmt::format("{}{}/{}", hierarchy, parent_, ++made_), process_limit_);
   auto cgroup = std::move(spare_.back());
   spare_.pop_back();
   return cgroup;

@@ -48,8 +48,11 @@ class Cgroups {
   // Processes may still be in it.
   void give_back(std::unique_ptr<Cgroup> cgroup);
   void remove_emptied();
+  // The cgroup that holds them all, from the hierarchy's root.
+  const std::string& parent() const { return parent_; }
 
  private:
+  std::string parent_;
   std::uint64_t process_limit_ = 0;
   std::uint64_t made_ = 0;
   std::vector<std::unique_ptr<Cgroup>> spare_;

@@ -42,12 +42,27 @@ StringMap Environment::for_command(const Account& account, const CommandSpec& sp
   } else {
     variables.insert({{"CI", "true"}, {"GIT_TERMINAL_PROMPT", "0"}, {"DEBIAN_FRONTEND", "noninteractive"}});
   }
+  for (const auto& [name, value] : images_own_) variables[name] = value;
   if (account.privileged) add_git_settings(variables, account);
   for (const auto& [name, value, users] : variables_) {
     if (users.empty() || std::ranges::count(users, account.name) > 0) variables[name] = value;
   }
   for (const auto& [name, value] : spec.env) variables[name] = value;
   return variables;
+}
+
+void Environment::set_images_own(const std::vector<std::string>& entries) {
+  images_own_.clear();
+  for (const auto& entry : entries) {
+    if (const auto sign = entry.find('='); sign != std::string::npos)
+      images_own_[entry.substr(0, sign)] = entry.substr(sign + 1);
+  }
+}
+
+std::vector<std::string> as_entries(const StringMap& variables) {
+  std::vector<std::string> entries;
+  for (const auto& [name, value] : variables) entries.emplace_back(name).append("=").append(value);
+  return entries;
 }
 
 void Environment::distrust_workspace() {

@@ -4,6 +4,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <filesystem>
+
+#include "agent/container/settings.hpp"
+#include "agent/container/verbs.hpp"
+#include "agent/exec/start_scripts.hpp"
 #include "agent/files/tool.hpp"
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
@@ -11,8 +16,22 @@
 namespace sandglass {
 namespace {
 
-std::vector<std::string> shell_for(const std::string& script) {
-  if (file_exists("/bin/bash")) return {"/bin/bash", "-eo", "pipefail", "-c", script};
+void follow_image_settings(Executor& executor) {
+  const auto settings = ContainerSettings::of(executor.root);
+  executor.environment.set_images_own(settings.env);
+  executor.usual_directory = settings.directory.empty() ? workspace_path : settings.directory;
+}
+
+void notice_container(Executor& executor) {
+  if (!executor.root.empty() || !file_exists(entered_container)) return;
+  const std::string root = std::filesystem::read_symlink(entered_container);
+  executor.confinement.enter(root);
+  executor.root = root;
+  follow_image_settings(executor);
+}
+
+std::vector<std::string> shell_for(const std::string& script, const std::string& root) {
+  if (file_exists(root + "/bin/bash")) return {"/bin/bash", "-eo", "pipefail", "-c", script};
   return {"/bin/sh", "-ec", script};
 }
 
@@ -24,23 +43,23 @@ std::vector<std::string> candidates_for(const std::string& program, std::string_
 }
 
 // A privileged user does not start among files that `agent` could have edited, unless asked to.
-std::string directory_for(const Account& account, const std::optional<std::string>& asked) {
-  const std::string usual = account.privileged ? account.home : workspace_path;
+std::string directory_for(const Account& account, const std::optional<std::string>& asked, const std::string& shared) {
+  const auto& usual = account.privileged ? account.home : shared;
   if (!asked) return usual;
   return asked->starts_with('/') ? *asked : usual + "/" + *asked;
 }
 
 void describe_program(const Executor& executor, CommandSpec& spec, Birth& birth) {
-  birth.directory = directory_for(birth.account, spec.cwd);
+  birth.directory = directory_for(birth.account, spec.cwd, spec.tool ? workspace_path : executor.usual_directory);
   if (spec.tool) {
     birth.argv = {tool_program_name};
     birth.program = executor.own_program.get();
     return;
   }
-  birth.argv = spec.script ? shell_for(*spec.script) : std::move(spec.argv);
+  birth.argv = spec.script ? shell_for(*spec.script, executor.root) : std::move(spec.argv);
   auto variables = executor.environment.for_command(birth.account, spec);
   birth.candidates = candidates_for(birth.argv.at(0), variables["PATH"]);
-  for (const auto& [name, value] : variables) birth.environment.emplace_back(name).append("=").append(value);
+  birth.environment = as_entries(variables);
 }
 
 // Holds the child's ends of its descriptors until it has its own copies.
@@ -90,7 +109,13 @@ class Wiring {
 
 }  // namespace
 
+Executor::Executor(Loop& event_loop, Fd program) : loop(event_loop), own_program(std::move(program)) {
+  follow_image_settings(*this);
+  run_start_scripts(*this);
+}
+
 Launched launch(Executor& executor, CommandSpec& spec, Birth& birth, const Cgroup& cgroup) {
+  notice_container(executor);
   birth.account = executor.accounts.find(spec.user);
   describe_program(executor, spec, birth);
 
@@ -103,13 +128,9 @@ Launched launch(Executor& executor, CommandSpec& spec, Birth& birth, const Cgrou
   }
   if (spec.confirm_start) wiring.add_witness();
 
-  const auto start = [&] { launched.pid = spawn(birth, cgroup.directory()); };
-  if (birth.account.privileged) {
-    executor.confinement.unconfined(start);
-  } else {
-    executor.environment.distrust_workspace();
-    start();
-  }
+  if (!birth.account.privileged) executor.environment.distrust_workspace();
+  executor.confinement.on_thread_for(birth.account.privileged,
+                                     [&] { launched.pid = spawn(birth, cgroup.directory()); });
   return launched;
 }
 

@@ -11,7 +11,8 @@ namespace sandglass {
 
 // What all commands share.
 struct Executor {
-  Executor(Loop& event_loop, Fd program) : loop(event_loop), own_program(std::move(program)) {}
+  // Also runs the image's start scripts.
+  Executor(Loop& event_loop, Fd program);
 
   Loop& loop;
   Fd own_program;
@@ -22,6 +23,8 @@ struct Executor {
   Accounts accounts;
   Environment environment;
   std::shared_ptr<const SecretSet> secrets = compile_secrets({});
+  std::string root;             // The folder of the container that commands run in, if any.
+  std::string usual_directory;  // Where a confined command starts.
 };
 
 // Our ends of a child's descriptors. With a terminal, `input` and `output` are its master side.

@@ -37,12 +37,12 @@ void add_default_route() {
   check(::ioctl(make_socket(AF_INET, SOCK_DGRAM).get(), SIOCADDRT, &route), "add the default route");
 }
 
+}  // namespace
+
 void point_resolver_at_agent() {
   ::unlink("/etc/resolv.conf");
   write_file("/etc/resolv.conf", fmt::format("nameserver {}\n", ::inet_ntoa({htonl(guest_address)})), 0644);
 }
-
-}  // namespace
 
 void set_up_network() {
   change("lo", SIOCSIFFLAGS, {.ifr_ifru = {.ifru_flags = IFF_UP}});
@@ -64,7 +64,7 @@ void trust_certificates(const std::string& pem) {
   make_directories("/etc/ssl/certs", 0755);
   write_all(open_file(ca_bundle_path, O_WRONLY | O_CREAT | O_APPEND, 0644).get(), pem);
   make_directories("/usr/local/share/ca-certificates", 0755);
-  write_file("/usr/local/share/ca-certificates/sandglass.crt", pem, 0644);
+  write_file(operator_certificates, pem, 0644);
 }
 
 }  // namespace sandglass

@@ -5,8 +5,12 @@
 
 namespace sandglass {
 
+// Where `trust_certificates` keeps what it was given.
+constexpr const char* operator_certificates = "/usr/local/share/ca-certificates/sandglass.crt";
+
 // Throws if any of it fails, and the guest then does not start.
 void set_up_network();
+void point_resolver_at_agent();
 void trust_certificates(const std::string& pem);
 
 }  // namespace sandglass

@@ -154,6 +154,19 @@ void run_builder(const std::vector<std::string>& arguments, const Progress& prog
   run_as_root(command, progress);
 }
 
+std::string run_host_tool(const std::vector<std::string>& argv, const std::string& what) {
+  const auto capture = [] { return open_file(path_of(make_memory_file("").get()), O_RDWR); };
+  const Fd output = capture();
+  const Fd errors = capture();
+  const int status = Process({argv, {{STDOUT_FILENO, output.get()}, {STDERR_FILENO, errors.get()}}}).wait();
+  if (status == 0) return read_file(path_of(output.get()));
+  const auto text = read_file(path_of(errors.get()));
+  const auto lines = split(text, '\n');
+  const auto cause =
+      lines.empty() ? fmt::format("its tool ended with status {}", status) : printable(lines.back().substr(0, 1000));
+  throw Error(Code::invalid_argument, fmt::format("cannot {}: {}", what, cause));
+}
+
 void remove_build_folder(const std::string& path) {
   try {
     remove_tree(path);

@@ -18,6 +18,9 @@ void require_package(const std::string& tool, std::string_view package);
 // last such line and quotes the output's end.
 void run_builder(const std::vector<std::string>& arguments, const Progress& progress);
 
+// Runs a program as this user, and gives its output. A failure says that it could not do `what`, and quotes its errors.
+std::string run_host_tool(const std::vector<std::string>& argv, const std::string& what);
+
 // Removes a folder in which the builder may have left files of other owners.
 void remove_build_folder(const std::string& path);
 

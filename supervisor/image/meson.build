@@ -1,8 +1,11 @@
 supervisor_sources += files(
   'builder.cpp',
+  'container_source.cpp',
+  'garbage.cpp',
   'initramfs.cpp',
   'kernel.cpp',
   'layout.cpp',
+  'lifecycle.cpp',
   'recipe.cpp',
   'root.cpp',
   'scratch.cpp',

@@ -29,9 +29,9 @@ bool is_open_to_others(const char* device) {
 }
 
 // Changes when a saved answer or a saved VM may no longer hold.
-std::string host_fingerprint(const Config& config) {
+std::string host_fingerprint(const Config& config, Processor processor) {
   struct stat qemu{};
-  ::stat(find_program(qemu_program).value_or("").c_str(), &qemu);
+  ::stat(find_program(qemu_for(processor)).value_or("").c_str(), &qemu);
   utsname kernel{};
   ::uname(&kernel);
   const auto user = keeper_user(config).value_or(HostUser{::geteuid()});
@@ -62,8 +62,10 @@ void flush_files(const std::string& directory) {
 
 }  // namespace
 
-void require_qemu() {
-  for (const auto& [program, package] : {std::pair{qemu_program, "qemu-system-x86"}, {"qemu-img", "qemu-utils"}}) {
+void require_qemu(const std::string& architecture) {
+  const char* system = architecture == arm64 ? "qemu-system-arm" : "qemu-system-x86";
+  for (const auto& [program, package] :
+       {std::pair{qemu_for(processor_for(architecture)), system}, {"qemu-img", "qemu-utils"}}) {
     if (find_program(program)) continue;
     throw Error(Code::unavailable, fmt::format("QEMU's {} is not installed; install the package {}", program, package));
   }
@@ -91,7 +93,8 @@ Fd Machines::take_turn(const std::string& path) const {
 
 BootPlan Machines::plan(const Image& image, const Size& size, const std::string& directory) const {
   const auto found = probe(image, false);
-  auto plan = cold_boot(image, {size, found.accelerator, found.tsc_khz});
+  auto plan = cold_boot(image, {size, found.accelerator, found.tsc_khz, processor_for(image.architecture),
+                                config_.templates ? BootFor::reuse : BootFor::sandbox});
   if (!config_.templates) return plan;
   plan.template_directory = template_for(image, plan, directory);
   plan.start = Start::restore;
@@ -99,10 +102,14 @@ BootPlan Machines::plan(const Image& image, const Size& size, const std::string&
 }
 
 Probe Machines::probe(const Image& image, bool afresh) const {
+  const auto processor = processor_for(image.architecture);
+  if (image.architecture != host_architecture) {
+    return {Accelerator::emulation, "the guest is not of this host's architecture"};
+  }
   if (config_.accelerator == Accelerator::kvm) return {Accelerator::kvm};
   make_directories(images_ + "/probes");
-  const auto path =
-      fmt::format("{}/probes/{}-{}", images_, name_of(config_.accelerator), short_digest(host_fingerprint(config_)));
+  const auto path = fmt::format("{}/probes/{}-{}", images_, name_of(config_.accelerator),
+                                short_digest(host_fingerprint(config_, processor)));
   const Fd lock = take_turn(path);
   if (const auto saved = read_file_if_present(path); saved && !saved->empty() && !afresh) {
     return decode<Probe>(*saved, Encoding::json);
@@ -127,14 +134,17 @@ std::string Machines::probe_kvm(const Image& image, const std::string& directory
     return "only root may open /dev/kvm, and VMs never run as root";
   progress_("trying KVM, once for this host");
   const Size size{2, 1_GiB, std::max(30_GiB, ByteSize{image.root_size.bytes * 2})};
-  const auto failure = boot_clean(Purpose::probe, cold_boot(image, {size, Accelerator::kvm}), directory);
+  const auto failure = boot_clean(
+      Purpose::probe, cold_boot(image, {size, Accelerator::kvm, 0, processor_for(image.architecture), BootFor::probe}),
+      directory);
   return failure ? "a guest did not boot under KVM (" + *failure + ")" : "";
 }
 
 std::string Machines::template_for(const Image& image, BootPlan plan, const std::string& directory) const {
   plan.start = Start::for_template;
-  const auto inputs = fmt::format("{} {} {} {} {}", template_format, host_fingerprint(config_), image.digest,
-                                  plan.machine.size.disk.bytes, join(qemu_arguments(plan.machine, plan.start), " "));
+  const auto inputs =
+      fmt::format("{} {} {} {} {}", template_format, host_fingerprint(config_, plan.machine.processor), image.digest,
+                  plan.machine.size.disk.bytes, join(qemu_arguments(plan.machine, plan.start), " "));
   auto path = fmt::format("{}/templates/{}", images_, short_digest(inputs));
   if (file_exists(path)) return path;
   progress_(fmt::format("booting a template of {}, once for this size", image.name));

@@ -42,6 +42,6 @@ class Machines {
 };
 
 // Throws, naming the package, if QEMU is not installed.
-void require_qemu();
+void require_qemu(const std::string& architecture = host_architecture);
 
 }  // namespace sandglass

@@ -15,21 +15,30 @@ class Arguments : public std::vector<std::string> {
 };
 
 std::string kernel_command_line(const Machine& machine) {
+  const bool x86 = machine.processor == Processor::x86;
   // A panic reboots, and a reboot ends QEMU.
-  std::string line = "console=ttyS0 quiet panic=-1 reboot=t pci=off i8042.noaux i8042.nokbd page_alloc.shuffle=0";
+  auto line = fmt::format("{} quiet panic=-1 page_alloc.shuffle=0 sandglass.for={}",
+                          x86 ? "console=ttyS0 reboot=t pci=off i8042.noaux i8042.nokbd" : "console=ttyAMA0",
+                          name_of(machine.boot_for));
   if (machine.accelerator == Accelerator::kvm) return line;
   // On a busy host the emulated timers are too uneven to calibrate the TSC against, or to check it by.
-  if (machine.tsc_khz > 0) line += fmt::format(" tsc_early_khz={} tsc=reliable", machine.tsc_khz);
+  if (x86 && machine.tsc_khz > 0) line += fmt::format(" tsc_early_khz={} tsc=reliable", machine.tsc_khz);
+  if (x86) line += " no_timer_check";
   // Code that moves is translated again, and emulation does not speculate.
-  return line + " no_timer_check norandmaps mitigations=off init_on_alloc=0";
+  return line + " norandmaps mitigations=off init_on_alloc=0";
+}
+
+// Neither has features that make emulation slower: on x86 for page walks and copies, on ARM for pointers and vectors.
+const char* emulated_cpu(Processor processor) {
+  return processor == Processor::x86 ? "max,-la57,-erms,-fsrm" : "neoverse-n1";
 }
 
 void add_processor(Arguments& arguments, const Machine& machine) {
   const bool kvm = machine.accelerator == Accelerator::kvm;
-  arguments.add("-machine", "microvm,memory-backend=ram,acpi=on,rtc=on");
+  arguments.add("-machine", machine.processor == Processor::x86 ? "microvm,memory-backend=ram,acpi=on,rtc=on"
+                                                                : "virt,memory-backend=ram,gic-version=3,its=off");
   arguments.add("-accel", kvm ? "kvm" : "tcg,thread=multi");
-  // The features left out make emulated page walks and copies slower.
-  arguments.add("-cpu", kvm ? "host" : "max,-la57,-erms,-fsrm");
+  arguments.add("-cpu", kvm ? "host" : emulated_cpu(machine.processor));
   arguments.add("-smp", std::to_string(machine.size.cores));
 }
 
@@ -47,7 +56,7 @@ void add_channels(Arguments& arguments) {
 
 std::vector<std::string> qemu_arguments(const Machine& machine, Start start, std::size_t layers) {
   Arguments arguments;
-  arguments.assign({qemu_program, "-nodefaults", "-no-user-config", "-no-reboot"});
+  arguments.assign({qemu_for(machine.processor), "-nodefaults", "-no-user-config", "-no-reboot"});
   arguments.add("-display", "none");
   arguments.add("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
   add_processor(arguments, machine);

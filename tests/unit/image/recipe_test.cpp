@@ -63,3 +63,22 @@ TEST_CASE_FIXTURE(Recipes, "a recipe is a known name or the absolute path of a f
   CHECK(error_of([&] { load(path("gone.yaml")); }).ends_with("does not exist"));
   CHECK(error_of([&] { load(write("a b.yaml", "extends: base\n")); }).starts_with(R"("a b" cannot name an image)"));
 }
+
+TEST_CASE_FIXTURE(Recipes, "a recipe that two others extend is added once") {
+  write("own/left.yaml", "extends: base\nconda: {tools: [uv]}\nchecks: [uv --version]\n");
+  write("own/right.yaml", "extends: base\nconda: {tools: [go=1.23]}\ncontainers: [mysql:8]\n");
+  const auto recipe = load(write("both.yaml", "extends: [left, right]\nfiles: {/etc/note: both.yaml}\n"));
+  CHECK(recipe.scripts.size() == 1);
+  CHECK(recipe.conda.at("tools") == std::vector<std::string>{"uv", "go=1.23"});
+  CHECK(recipe.files.at("/etc/note").starts_with("extends:"));
+  REQUIRE(recipe.checks.size() == 2);
+  CHECK(recipe.checks[1].run == "docker image inspect mysql:8");
+}
+
+TEST_CASE_FIXTURE(Recipes, "nothing in a recipe names a path outside the image, or an option of a tool") {
+  const auto says = [&](std::string_view content, std::string_view cause) { return refusal(content).find(cause) != std::string::npos; };
+  CHECK(says("files: {/../etc/x: mine.yaml}\n", "is not the absolute path of a file in the image"));
+  CHECK(says("conda: {../x: [uv]}\n", "is not the name of a folder"));
+  CHECK(says("conda: {x: [other::uv]}\n", "is not one package"));
+  CHECK(says("containers: [--help]\n", "is not a container image"));
+}

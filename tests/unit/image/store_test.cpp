@@ -10,7 +10,9 @@
 #include <thread>
 
 #include "common/base/text.hpp"
+#include "supervisor/image/garbage.hpp"
 #include "supervisor/image/kernel.hpp"
+#include "supervisor/image/lifecycle.hpp"
 #include "tests/unit/image/support.hpp"
 
 using namespace sandglass;
@@ -51,6 +53,16 @@ struct Store : Folder {
   Image build(const std::string& recipe = "base") {
     steps.clear();
     return store.build(recipe, [&](std::string_view step) { steps.emplace_back(step); });
+  }
+  // Another image of `base`, with a root of its own.
+  Image fresh(bool candidate = false) const {
+    return store.build("base", [](std::string_view /*step*/) {}, {.fresh = true, .candidate = candidate});
+  }
+  Image promoted() const {
+    auto image = fresh(true);
+    record_test(store, {.digest = image.digest, .passed = true});
+    promote(store, image);
+    return image;
   }
   Lines entries(const std::string& folder) const {
     return list_directory(open_file(path("store/" + folder), O_RDONLY).get());
@@ -205,4 +217,62 @@ TEST_CASE_FIXTURE(Store, "a missing agent is named before anything is built") {
 TEST_CASE_FIXTURE(Store, "an image of a newer format is refused") {
   replace_file(path("store/images/" + build().digest.substr(7) + "/manifest.json"), R"({"format": 2})");
   CHECK(error_of([&] { store.find("base"); }).find("built by a newer Sandglass") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Store, "a fresh build replaces the root for later builds, and leaves the old image whole") {
+  const auto first = build();
+  const auto content = read_file(first.root);
+  const auto second = fresh();
+  CHECK(second.digest != first.digest);
+  CHECK(build().digest == second.digest);
+  CHECK(read_file(first.root) == content);
+}
+
+TEST_CASE_FIXTURE(Store, "once a name has been promoted, a build does not move it") {
+  const auto trusted = promoted();
+  const auto untested = fresh();
+  CHECK(store.find("base").value().digest == trusted.digest);
+  record_test(store, {.digest = untested.digest, .passed = true});
+  record_test(store, {.digest = untested.digest, .passed = false});
+  CHECK(error_of([&] { promote(store, untested); }).starts_with("the image failed its test"));
+}
+
+TEST_CASE_FIXTURE(Store, "three rollbacks are possible, and older images are garbage") {
+  std::vector<Image> weeks(5);
+  for (auto& week : weeks) week = promoted();
+  CHECK(collect_garbage(store).images == Lines{weeks[0].digest});
+  for (std::size_t week = 4; week > 1; --week) CHECK(roll_back(store, weeks[week]).digest == weeks[week - 1].digest);
+  CHECK(error_of([&] { roll_back(store, weeks[4]); }) == "base does not point at that image");
+  CHECK(error_of([&] { roll_back(store, weeks[1]); }) == "base has no earlier image to go back to");
+  CHECK(store.find("base").value().digest == weeks[1].digest);
+}
+
+TEST_CASE_FIXTURE(Store, "a snapshot's pin keeps its image, root and template until the snapshot is gone") {
+  const auto old = build();
+  write("recipes/script.sh", "echo changed\n");
+  const auto current = build();
+  write("store/templates/pinned/image", old.digest + "\n");
+  write("store/templates/current/image", current.digest + "\n");
+  write("store/templates/booting.draft/memory", "");
+  write("snapshot/image", old.digest + "\n");
+  write("snapshot/template", "pinned\n");
+  make_directories(path("store/pins"));
+  check(::symlink(path("snapshot").c_str(), path("store/pins/one").c_str()), "link");
+  CHECK(encode(collect_garbage(store)) == encode(Garbage{}));
+
+  remove_tree(path("snapshot"));
+  CHECK(encode(collect_garbage(store)) == encode(Garbage{{old.digest}, 1, 1}));
+  CHECK(entries("templates") == Lines{"booting.draft", "current"});
+  CHECK(entries("pins").empty());
+  CHECK(entries("scratch").empty());
+  CHECK(build().digest == current.digest);
+}
+
+TEST_CASE_FIXTURE(Store, "nothing is garbage while a home's database cannot be read") {
+  const auto old = build();
+  fresh();
+  write("home/sandglass.db", "this is no database");
+  register_home(store, path("home"));
+  CHECK(error_of([&] { collect_garbage(store); }).starts_with("cannot tell which images the home " + path("home")));
+  CHECK(store.find(old.digest).has_value());
 }

@@ -49,6 +49,17 @@ TEST_CASE("a restored guest cannot write to its image or its template") {
   CHECK(values_of(emulated, Start::for_template, "-object").ends_with("share=on"));
 }
 
+TEST_CASE("an arm64 guest has the same devices on a board of its own") {
+  auto arm = emulated;
+  arm.processor = Processor::arm;
+  CHECK(qemu_arguments(arm, Start::cold).at(0) == "qemu-system-aarch64");
+  CHECK(values_of(arm, Start::cold, "-machine").starts_with("virt,"));
+  CHECK(values_of(arm, Start::cold, "-append").starts_with("console=ttyAMA0 "));
+  for (const char* option : {"-device", "-sandbox"}) {
+    CHECK(values_of(arm, Start::cold, option) == values_of(emulated, Start::cold, option));
+  }
+}
+
 TEST_CASE("only an emulated guest trades address randomisation for speed") {
   CHECK(values_of(emulated, Start::cold, "-append").c_str() == Contains("norandmaps"));
   CHECK(values_of(emulated, Start::cold, "-append").c_str() == Contains("tsc_early_khz=2500000"));
