@@ -1,0 +1,15 @@
+supervisor_sources += files(
+  'access.cpp',
+  'descriptions.cpp',
+  'failures.cpp',
+  'files.cpp',
+  'filesystem.cpp',
+  'lifecycle.cpp',
+  'options.cpp',
+  'processes.cpp',
+  'routes.cpp',
+  'rpc.cpp',
+  'transfers.cpp',
+  'upload_body.cpp',
+  'watches.cpp',
+)
