@@ -1,0 +1,6 @@
+supervisor_sources += files(
+  'head.cpp',
+  'links.cpp',
+  'passage.cpp',
+  'proxy.cpp',
+)

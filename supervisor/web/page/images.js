@@ -1,0 +1,38 @@
+import { get, poll } from "./api.js";
+import { h, show } from "./dom.js";
+import { between, duration, size } from "./format.js";
+import { row, table } from "./parts.js";
+
+const week = 7 * 86400;
+
+/** @param {StoredImage} image */
+function rowOf({ name, digest, architecture, built_at: built, root_size: bytes }) {
+  const age = between(built);
+  return row(
+    digest,
+    name,
+    h("span", `badge ${age > week ? "warn" : "good"}`, duration(age)),
+    new Date(built).toLocaleString(),
+    architecture,
+    size(bytes),
+    h("code", { title: digest }, digest.slice(0, 19)),
+  );
+}
+
+/** @param {AbortSignal} signal */
+export function imagesView(signal) {
+  const list = h("div", "card");
+  poll(signal, async () => {
+    /** @type {StoredImage[]} */
+    const images = await get("/v1/images", signal);
+    show(
+      list,
+      table(
+        ["Image", "Age", "Built", "Architecture", "Size", "Digest"],
+        images.map(rowOf),
+        "There is no image yet. Build one with: sandglass image build base",
+      ),
+    );
+  });
+  return h("div", "stack", h("div", "row", h("h1", {}, "Images"), h("span", "muted", "newest first")), list);
+}
