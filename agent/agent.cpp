@@ -4,10 +4,25 @@
 #include <sys/reboot.h>
 #include <unistd.h>
 
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include "agent/boot/identity.hpp"
 #include "agent/net/setup.hpp"
 
 namespace sandglass {
+
+namespace {
+
+// Freezing waits for three grace periods of RCU, which take most of its time unless they are hurried.
+bool freeze(const Fd& disk) {
+  const Fd hurry(::open("/sys/kernel/rcu_expedited", O_WRONLY | O_CLOEXEC));
+  std::ignore = ::pwrite(hurry.get(), "1", 1, 0);
+  const bool frozen = ::ioctl(disk.get(), FIFREEZE, 0) == 0;
+  std::ignore = ::pwrite(hurry.get(), "0", 1, 0);
+  return frozen;
+}
+
+}  // namespace
 
 Agent::Agent(Fd own_program, Fd port)
     : executor_(loop_, std::move(own_program)),
@@ -23,40 +38,46 @@ void Agent::run() { loop_.run(); }
 void Agent::on_frame(const Frame& frame) {
   if (frame.type == FrameType::hello) begin_epoch(decode<Hello>(frame.payload));
   if (frame.type == FrameType::configure) configure(decode<Configuration>(frame.payload));
-  if (frame.type == FrameType::quiesce) quiesce();
+  if (frame.type == FrameType::quiesce) quiesce(decode<Quiescence>(frame.payload));
 }
 
 void Agent::begin_epoch(const Hello& hello) {
-  link_.restart();
+  link_.restart(hello.streams.value_or(std::vector<std::uint32_t>()));
+  if (!hello.streams) executor_.environment.forget_history();
   take_identity(hello);
   link_.send(FrameType::hello, encode(Welcome{}));
-  beat(hello.heartbeat);
+  heartbeat_interval_ = hello.heartbeat;
+  beat();
 }
 
 void Agent::configure(Configuration configuration) {
   if (configuration.variables) executor_.environment.set_variables(std::move(*configuration.variables));
   if (configuration.secrets) executor_.secrets = compile_secrets(*configuration.secrets);
   if (configuration.ca_certificates) trust_certificates(*configuration.ca_certificates);
+  if (configuration.unix_microseconds) set_clock(*configuration.unix_microseconds);
+  if (configuration.distrust_workspace) executor_.environment.distrust_workspace();
   if (configuration.power_off_after) {
     deadline_.start(*configuration.power_off_after, [this] { power_off("the hard deadline has come"); });
   }
 }
 
-void Agent::beat(Duration interval) {
-  heartbeat_.start(interval, [this, interval] {
+void Agent::beat() {
+  heartbeat_.start(heartbeat_interval_, [this] {
     link_.send(FrameType::heartbeat, encode(sampler_.sample()));
     executor_.cgroups.remove_emptied();
-    beat(interval);
+    beat();
   });
 }
 
-// After the answer nothing is sent and no timer runs until the next hello, so the VM can be saved.
-void Agent::quiesce() {
-  heartbeat_.cancel();
+// The VM is saved while this waits. Whichever keeper wakes it sets a new deadline.
+void Agent::quiesce(const Quiescence& request) {
   deadline_.cancel();
-  executor_.environment.forget_history();
-  ::sync();
+  const Fd disk = open_file("/", O_RDONLY);
+  const bool frozen = request.freeze_disk && freeze(disk);
+  if (!frozen) ::sync();
   link_.send(FrameType::quiesce);
+  link_.await_peer();
+  if (frozen) ::ioctl(disk.get(), FITHAW, 0);
 }
 
 void Agent::power_off(std::string_view why) {

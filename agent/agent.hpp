@@ -19,8 +19,8 @@ class Agent {
   void on_frame(const Frame& frame);
   void begin_epoch(const Hello& hello);
   void configure(Configuration configuration);
-  void beat(Duration interval);
-  void quiesce();
+  void beat();
+  void quiesce(const Quiescence& request);
   void power_off(std::string_view why);
 
   Loop loop_;
@@ -29,6 +29,7 @@ class Agent {
   Outbound outbound_;
   Lookups lookups_;
   UsageSampler sampler_;
+  Duration heartbeat_interval_{};
   Timer heartbeat_{loop_};
   Timer deadline_{loop_};
 };

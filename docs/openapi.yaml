@@ -103,6 +103,194 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/PushedFile"}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/sandboxes/{id}/pause:
+    parameters: *id
+    post:
+      summary: Save the sandbox and free its VM; the next call to its guest resumes it
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                memory: {type: boolean, default: true}
+      responses: *sandbox
+  /v1/sandboxes/{id}/resume:
+    parameters: *id
+    post:
+      summary: Let a paused sandbox go on
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                memory: {type: boolean, default: true}
+                timeout: {$ref: "#/components/schemas/Duration"}
+      responses: *sandbox
+  /v1/sandboxes/{id}/resize:
+    parameters: *id
+    post:
+      summary: Move it to another class; the reply also has lost_variables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                class: {oneOf: [{type: string}, {$ref: "#/components/schemas/Size"}]}
+                clean: {type: boolean}
+      responses: *sandbox
+  /v1/sandboxes/{id}/forks:
+    parameters: *id
+    post:
+      summary: Make copies of it as it is now
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                count: {type: integer, minimum: 1, maximum: 16}
+                memory: {type: boolean, default: true}
+                timeout: {$ref: "#/components/schemas/Duration"}
+                queue: {type: boolean, default: true}
+      responses:
+        "201": {$ref: "#/components/responses/Sandboxes"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/cells:
+    parameters: *id
+    post:
+      summary: Run a code cell
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                code: {type: string}
+                language: {type: string, enum: [python, r]}
+                timeout: {$ref: "#/components/schemas/Duration"}
+      responses:
+        "200": {description: "stdout, stderr, values, plots, error, timed_out, restarted and truncated"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/snapshots:
+    parameters: *id
+    post:
+      summary: Take a snapshot
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                memory: {type: boolean, default: true}
+                index: {type: boolean}
+                name: {type: string}
+      responses:
+        "201": {description: The snapshot}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/snapshots:
+    get:
+      summary: List snapshots, newest first
+      parameters:
+        - {name: before, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {description: The snapshots}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/snapshots/{snapshot}:
+    parameters: &snapshot
+      - {name: snapshot, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Describe a snapshot, given by its id or name
+      responses:
+        "200": {description: The snapshot}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Delete it; what started from it is unharmed
+      responses:
+        "200": {description: The snapshot}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/snapshots/{snapshot}/files:
+    parameters: *snapshot
+    get:
+      summary: Read a file of its index
+      parameters:
+        - {name: path, in: query, schema: {type: string}}
+      responses:
+        "200": {description: The bytes}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/snapshots/{snapshot}/files/list:
+    parameters: *snapshot
+    get:
+      summary: List its index
+      parameters:
+        - {name: path, in: query, schema: {type: string}}
+      responses:
+        "200": {description: A bundle's manifest}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/snapshots/{snapshot}/files/search:
+    parameters: *snapshot
+    get:
+      summary: Search its index for a text
+      parameters:
+        - {name: path, in: query, schema: {type: string}}
+        - {name: text, in: query, schema: {type: string}}
+        - {name: ignore_case, in: query, schema: {type: boolean}}
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {description: "A list of path, line and text"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/sandboxes/{id}/network:
+    parameters: *id
+    put:
+      summary: Change the network policy
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Network"}}}
+      responses:
+        "200": {description: The policy}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/egress:
+    parameters: *id
+    get:
+      summary: List connections or denials, a page at a time
+      parameters:
+        - {name: denied, in: query, schema: {type: boolean}}
+        - {name: offset, in: query, schema: {type: integer}}
+      responses:
+        "200": {description: "entries, next and unlisted"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/tunnels:
+    parameters: *id
+    post:
+      summary: Connect to a guest's port, or to its sshd; input goes to the stdin route of that name
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string}
+                port: {type: integer}
+                ssh_public_key: {type: string, description: In place of a port}
+                user: {type: string}
+      responses:
+        "200": {description: Frames}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/ssh-host-key:
+    parameters: *id
+    get:
+      summary: The host key that SSH is to expect
+      parameters:
+        - {name: user, in: query, schema: {type: string}}
+      responses:
+        "200": {description: The key}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/sandboxes/{id}/commands:
     parameters: *id
     post:
@@ -371,8 +559,98 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, required: [recipe], properties: {recipe: {type: string}}}
+            schema: &build
+              type: object
+              required: [recipe]
+              properties:
+                recipe: {type: string}
+                architecture: {type: string}
+                release: {type: string}
+                fresh: {type: boolean}
+                candidate: {type: boolean}
       responses: *lines
+  /v1/images/manifest:
+    get:
+      summary: An image's packages and checks
+      parameters:
+        - {name: image, in: query, required: true, schema: {type: string}}
+        - {name: architecture, in: query, schema: {type: string}}
+      responses: *object
+  /v1/images/import:
+    post:
+      summary: Import a container image or a disk; the last line has the image or the error
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [source]
+              properties:
+                source: {type: string, description: "docker://REF, or an absolute path on the host"}
+                name: {type: string}
+                architecture: {type: string}
+                candidate: {type: boolean}
+      responses: *lines
+  /v1/images/update:
+    post:
+      summary: Build afresh, test and promote; the last line has the image or the error
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema: *build
+      responses: *lines
+  /v1/images/test:
+    post:
+      summary: Test an image; the last line has the report or the error
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema: &image
+              type: object
+              required: [image]
+              properties: {image: {type: string}, architecture: {type: string}}
+      responses: *lines
+  /v1/images/promote:
+    post:
+      summary: Point a tested image's name at it
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema: *image
+      responses: *object
+  /v1/images/rollback:
+    post:
+      summary: Point a name at its previous image
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema: *image
+      responses: *object
+  /v1/images/gc:
+    post:
+      summary: Remove the images and templates that nothing needs
+      x-access: operator_only
+      responses: *object
+  /v1/architecture:
+    get:
+      summary: What the architecture auto means for a project
+      parameters:
+        - {name: project, in: query, schema: {type: string}}
+      responses: *object
+    post:
+      summary: Choose it
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: {project: {type: string}, architecture: {type: string}, reason: {type: string}}
+      responses: *object
   /v1/supervisor:
     get:
       summary: The supervisor's version and pid
@@ -407,7 +685,7 @@ components:
     Time: {type: string, format: date-time}
     Texts: {type: array, items: {type: string}}
     Pairs: {type: object, additionalProperties: {type: string}}
-    State: {type: string, enum: [queued, booting, running, ended]}
+    State: {type: string, enum: [queued, booting, running, paused, ended]}
     Terminal: {type: object, properties: {rows: {type: integer}, columns: {type: integer}}}
     Size:
       type: object
@@ -453,7 +731,15 @@ components:
         image: {type: string, default: base}
         class: {oneOf: [{type: string}, {$ref: "#/components/schemas/Size"}]}
         timeout: {$ref: "#/components/schemas/Duration"}
-        source: {type: object, properties: {upload: {type: boolean}}}
+        source:
+          type: object
+          properties: {upload: {type: boolean}, repo: {type: string}, commit: {type: string}, shallow: {type: boolean}}
+        branches: {type: array, items: {description: An object with name and steps}}
+        from: {type: string, description: The id or name of a snapshot}
+        cache: {type: boolean, description: Use the project's dependency cache}
+        snapshot: {type: boolean, description: Keep a snapshot of the state after the last step}
+        idle_pause: {$ref: "#/components/schemas/Duration"}
+        pause_at_limit: {type: boolean}
         env: {$ref: "#/components/schemas/Pairs"}
         runner_env: {$ref: "#/components/schemas/Pairs"}
         agent_env: {$ref: "#/components/schemas/Pairs"}
@@ -572,3 +858,11 @@ components:
           properties: {doubts: {$ref: "#/components/schemas/Texts"}, acknowledged_by: {type: string}}
         pushed: {type: array, items: {$ref: "#/components/schemas/PushedFile"}}
         outputs_expired: {type: boolean}
+        checkout: {type: object, properties: {repo: {type: string}, commit: {type: string}, folder: {type: string}}}
+        paused_at: {$ref: "#/components/schemas/Time"}
+        time_used: {type: number, description: Of the limit before the last pause}
+        resumes: {type: integer}
+        idle_pause: {type: number}
+        from: {type: string, description: The snapshot or sandbox that it started from}
+        snapshot: {type: string}
+        branches: {$ref: "#/components/schemas/Pairs"}

@@ -29,11 +29,6 @@ void reseed(const std::string& entropy) {
   check(::ioctl(random.get(), RNDRESEEDCRNG), "reseed the random generator");
 }
 
-void set_clock(std::int64_t unix_microseconds) {
-  const timeval now{unix_microseconds / 1'000'000, unix_microseconds % 1'000'000};
-  check(::settimeofday(&now, nullptr), "set the clock");
-}
-
 void set_names(const std::string& hostname) {
   check(::sethostname(hostname.data(), hostname.size()), "set the host name");
   write_file(run_file("hostname"), hostname + "\n", 0644);
@@ -58,10 +53,15 @@ void prepare_identity() {
 // The kernel chooses its boot id once, and a template may have asked for it.
 void cover_boot_id() { bind_mount(run_file("boot_id").c_str(), "/proc/sys/kernel/random/boot_id"); }
 
+void set_clock(std::int64_t unix_microseconds) {
+  const timeval now{unix_microseconds / 1'000'000, unix_microseconds % 1'000'000};
+  check(::settimeofday(&now, nullptr), "set the clock");
+}
+
 void take_identity(const Hello& hello) {
   reseed(hello.entropy);
   set_clock(hello.unix_microseconds);
-  set_names(hello.hostname);
+  if (read_file_if_present(run_file("hostname")) != hello.hostname + "\n") set_names(hello.hostname);
 }
 
 }  // namespace sandglass

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <poll.h>
 #include <cerrno>
 #include <utility>
+#include "common/base/error.hpp"
 
 namespace sandglass {
 
@@ -20,8 +22,28 @@ Connection::Connection(Loop& loop, Fd fd, std::size_t payload_limit, Handlers ha
 
 void Connection::send(const Frame& frame) {
   if (ended_) return;
-  append_frame(output_, frame);
+  append_frame(held_ ? *held_ : output_, frame);
   if (!blocked_) writing_.schedule();
+}
+
+void Connection::release() {
+  if (const auto held = std::exchange(held_, std::nullopt); held && !held->empty()) output_.append(held->view());
+  if (!blocked_) writing_.schedule();
+}
+
+void Connection::await_frame() {
+  const auto await = [this](short events) {
+    pollfd port{fd_.get(), events};
+    ::poll(&port, 1, -1);
+  };
+  while (check(output_.drain_into(fd_.get()), "write a frame") >= 0 && !output_.empty()) await(POLLOUT);
+  for (auto waiting = input_.view(); !take_frame(waiting, payload_limit_); waiting = input_.view()) {
+    await(POLLIN);
+    const auto room = input_.prepare(max_data_payload);
+    const auto count = ::read(fd_.get(), room.data(), room.size());
+    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) return;
+    input_.commit(count < 0 ? 0 : static_cast<std::size_t>(count));
+  }
 }
 
 void Connection::resume_reading() {

@@ -24,7 +24,13 @@ class Connection {
 
   // Frames sent during one callback leave in one write.
   void send(const Frame& frame);
-  std::size_t backlog() const { return output_.size(); }
+  std::size_t backlog() const { return output_.size() + (held_ ? held_->size() : 0); }
+  // Frames that are sent from now on wait for `release`.
+  void hold() { held_.emplace(); }
+  void release();
+  bool is_held() const { return held_.has_value(); }
+  // Blocks the whole loop: writes all that was sent, and returns when another frame has come. For `on_frame` to call.
+  void await_frame();
 
   void pause_reading() { paused_ = true; }
   void resume_reading();
@@ -46,6 +52,7 @@ class Connection {
   Task writing_;
   ByteQueue input_;
   ByteQueue output_;
+  std::optional<ByteQueue> held_;
   bool paused_ = false;
   bool blocked_ = false;
   bool ended_ = false;

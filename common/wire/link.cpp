@@ -14,9 +14,13 @@ constexpr std::size_t max_backlog = 128UL << 20U;
 
 }  // namespace
 
+std::optional<std::uint32_t> Stream::saved_number() const {
+  return link_ != nullptr && number_ <= link_->last_before_hold_ ? std::optional(number_) : std::nullopt;
+}
+
 std::size_t Stream::room() {
   if (link_ == nullptr || credit_ <= 0) return 0;
-  if (link_->connection_.backlog() < congested_backlog) return std::min<std::size_t>(credit_, max_data_payload);
+  if (!link_->is_congested()) return std::min<std::size_t>(credit_, max_data_payload);
   if (!std::exchange(waiting_, true)) link_->waiting_.push_back(number_);
   return 0;
 }
@@ -33,9 +37,10 @@ void Stream::send(FrameType type, std::string_view payload) {
 }
 
 void Stream::consumed(std::size_t count) {
-  unreported_ += static_cast<std::uint32_t>(count);
+  unreported_ += static_cast<std::int64_t>(count);
   if (unreported_ < window_.size / 4) return;
-  send(FrameType::credit, {reinterpret_cast<const char*>(&unreported_), sizeof unreported_});
+  const auto amount = static_cast<std::uint32_t>(unreported_);
+  send(FrameType::credit, {reinterpret_cast<const char*>(&amount), sizeof amount});
   peer_credit_ += std::exchange(unreported_, 0);
 }
 
@@ -72,14 +77,41 @@ void Link::open(const std::shared_ptr<Stream>& stream, std::string_view request)
   adopt(stream, last_ours_ = number);
 }
 
-void Link::restart() {
-  while (!streams_.empty()) {
-    auto& stream = *streams_.begin()->second;
-    forget(stream);
-    stream.on_close();
-  }
+void Link::hold() {
+  connection_.hold();
+  last_before_hold_ = last_ours_;
+}
+
+void Link::restart(std::span<const std::uint32_t> kept) {
   waiting_.clear();
   last_ours_ = last_theirs_ = 0;
+  for (const auto number : stream_numbers()) {
+    const auto found = streams_.find(number);
+    if (found == streams_.end()) continue;
+    auto& stream = *found->second;
+    if (std::ranges::count(kept, number) == 0) {
+      forget(stream);
+      stream.on_close();
+      continue;
+    }
+    // Input that is still queued came from the old peer, so passing it on earns the new one no credit.
+    stream.unreported_ += std::exchange(stream.peer_credit_, stream.window_.size) - stream.window_.size;
+    stream.credit_ = stream.window_.size;
+    stream.waiting_ = true;
+    waiting_.push_back(last_theirs_ = number);
+  }
+}
+
+void Link::take_over(const std::shared_ptr<Stream>& stream, std::uint32_t number) {
+  adopt(stream, number);
+  last_ours_ = std::max(last_ours_, number);
+}
+
+std::vector<std::uint32_t> Link::stream_numbers() const {
+  std::vector<std::uint32_t> numbers;
+  numbers.reserve(streams_.size());
+  for (const auto& [number, stream] : streams_) numbers.push_back(number);
+  return numbers;
 }
 
 void Link::abandon() {
@@ -136,8 +168,10 @@ void Link::deliver(Stream& stream, const Frame& frame) {
   }
 }
 
+bool Link::is_congested() const { return connection_.is_held() || connection_.backlog() >= congested_backlog; }
+
 void Link::wake_waiting_streams() {
-  while (!waiting_.empty() && connection_.backlog() < congested_backlog) {
+  while (!waiting_.empty() && !is_congested()) {
     const auto stream = streams_.find(waiting_.front());
     waiting_.pop_front();
     if (stream == streams_.end()) continue;

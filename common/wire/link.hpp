@@ -9,6 +9,8 @@
 #include <map>
 #include <memory>
 
+#include <span>
+#include <vector>
 #include "common/wire/connection.hpp"
 
 namespace sandglass {
@@ -33,6 +35,8 @@ class Stream {
   virtual ~Stream() = default;
 
   bool is_open() const { return link_ != nullptr; }
+  // The number by which a VM that is being saved knows this stream, if it does.
+  std::optional<std::uint32_t> saved_number() const;
   // How much data to send now, at most. After an answer of 0, `on_room` is called when there is more.
   std::size_t room();
   // Data may exceed `room` by what a masker had held back. All of these do nothing once the stream is closed.
@@ -58,7 +62,7 @@ class Stream {
   std::int64_t credit_;
   std::int64_t peer_credit_;
   std::int64_t widened_by_ = 0;
-  std::uint32_t unreported_ = 0;
+  std::int64_t unreported_ = 0;
   bool waiting_ = false;
 };
 
@@ -82,8 +86,17 @@ class Link {
   void send(FrameType type, std::string_view payload = {}) { connection_.send({type, 0, payload}); }
   void open(const std::shared_ptr<Stream>& stream, std::string_view request);
   void read_waiting_frames() { connection_.read(); }
-  // Closes every stream and starts numbering afresh: a new epoch, with a new peer.
-  void restart();
+  // For saving a VM. The keeper holds back what it sends, and the agent, once it has answered, does nothing at all
+  // until it hears more. Nothing is then on its way, so another keeper can take the first one's place.
+  void hold();
+  bool is_held() const { return connection_.is_held(); }
+  void release() { connection_.release(); }
+  void await_peer() { connection_.await_frame(); }
+  // A new epoch, with a new peer. Closes every stream but those `kept`, whose windows are whole again.
+  void restart(std::span<const std::uint32_t> kept = {});
+  // The new peer's end of a stream that is kept.
+  void take_over(const std::shared_ptr<Stream>& stream, std::uint32_t number);
+  std::vector<std::uint32_t> stream_numbers() const;
   // Closes every stream and hears no more.
   void abandon();
 
@@ -94,6 +107,7 @@ class Link {
   void forget(Stream& stream);
   void route(const Frame& frame);
   void deliver(Stream& stream, const Frame& frame);
+  bool is_congested() const;
   void wake_waiting_streams();
 
   Loop& loop_;
@@ -105,6 +119,7 @@ class Link {
   std::int64_t spare_window_ = 32L << 20U;
   std::uint32_t last_ours_ = 0;
   std::uint32_t last_theirs_ = 0;
+  std::uint32_t last_before_hold_ = 0;
 };
 
 }  // namespace sandglass

@@ -18,13 +18,16 @@ constexpr const char* runner_user = "runner";
 // 198.18.0.1, in a range that is kept for tests and so is routed nowhere. It is the guest's own address and resolver.
 constexpr std::uint32_t guest_address = 0xc6120001;
 
-// The keeper's first frame. It starts an epoch: the agent forgets its streams and takes a new identity.
+// The keeper's first frame. It starts an epoch: the agent closes its streams, and takes a new identity
+// unless the host name is the one that it has.
 struct Hello {
   int version = protocol_version;
   std::string entropy;
   std::int64_t unix_microseconds = 0;
   std::string hostname;
   Duration heartbeat = 2s;
+  // For a VM that was saved at work: the streams that go on.
+  std::optional<std::vector<std::uint32_t>> streams;
 
   void fields(auto& field) {
     field.required("version", version);
@@ -32,7 +35,15 @@ struct Hello {
     field("unix_microseconds", unix_microseconds);
     field("hostname", hostname);
     field("heartbeat", heartbeat);
+    field("streams", streams);
   }
+};
+
+// Before a VM is saved. The agent answers with an empty frame of the same type.
+struct Quiescence {
+  bool freeze_disk = false;  // So that the disk could boot, whatever the workload is writing.
+
+  void fields(auto& field) { field("freeze_disk", freeze_disk); }
 };
 
 // The agent's answer, in a `hello` frame too.
@@ -60,12 +71,16 @@ struct Configuration {
   std::optional<std::vector<std::string>> secrets;
   std::optional<Duration> power_off_after;
   std::optional<std::string> ca_certificates;  // PEM, added to those that the guest trusts.
+  std::optional<std::int64_t> unix_microseconds;
+  bool distrust_workspace = false;  // `agent` has been at work in it before this boot.
 
   void fields(auto& field) {
     field("variables", variables);
     field("secrets", secrets);
     field("power_off_after", power_off_after);
     field("ca_certificates", ca_certificates);
+    field("unix_microseconds", unix_microseconds);
+    field("distrust_workspace", distrust_workspace);
   }
 };
 

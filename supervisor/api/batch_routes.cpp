@@ -8,27 +8,18 @@ Sandboxes::Many batch_in(const Call& call) {
   return call.sandboxes.find_batch(call.principal.scope(), call.exchange.parameter("batch"));
 }
 
-void reply_when(const Call& call, const Sandboxes::Many& batch, SandboxState wanted, int status = 200) {
-  std::vector<SandboxRecord> records;
-  for (const auto& sandbox : batch) {
-    sandbox->wait_for(wanted, call.caller());
-    records.push_back(call.visible(sandbox->record()));
-  }
-  call.reply(records, status);
-}
-
 void create(const Call& call) {
-  reply_when(call, call.sandboxes.create_batch(call.principal, call.body<BatchRequest>()), SandboxState::queued, 201);
+  call.reply_when(call.sandboxes.create_batch(call.principal, call.body<BatchRequest>()), SandboxState::queued, 201);
 }
 
 void show(const Call& call) {
-  reply_when(call, batch_in(call), call.query<SandboxState>("wait").value_or(SandboxState::queued));
+  call.reply_when(batch_in(call), call.query<SandboxState>("wait").value_or(SandboxState::queued));
 }
 
 void remove(const Call& call) {
   const auto batch = batch_in(call);
   call.sandboxes.remove(batch);
-  reply_when(call, batch, SandboxState::ended);
+  call.reply_when(batch, SandboxState::ended);
 }
 
 void put_source(const Call& call) {

@@ -69,6 +69,14 @@ struct Call {
       exchange.reply(status, json_type, encode(value, Encoding::json) + "\n");
     }
   }
+  void reply_when(const Sandboxes::Many& many, SandboxState wanted, int status = 200) const {
+    std::vector<SandboxRecord> records;
+    for (const auto& each : many) {
+      each->wait_for(wanted, caller());
+      records.push_back(visible(each->record()));
+    }
+    reply(records, status);
+  }
   void reply_done() const { reply(StringMap{}); }
 };
 

@@ -9,8 +9,10 @@ supervisor_sources += files(
   'http_connection.cpp',
   'http_exchange.cpp',
   'http_target.cpp',
+  'image_routes.cpp',
   'network_routes.cpp',
   'output_routes.cpp',
   'routes.cpp',
   'sandbox_routes.cpp',
+  'snapshot_routes.cpp',
 )

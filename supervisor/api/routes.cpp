@@ -33,7 +33,7 @@ void handle(Call call, const Endpoint& endpoint) {
 std::vector<Endpoint> all_endpoints() {
   std::vector<Endpoint> all;
   for (const auto group : {command_endpoints, file_endpoints, sandbox_endpoints, network_endpoints, output_endpoints,
-                           batch_endpoints, account_endpoints, host_endpoints}) {
+                           batch_endpoints, snapshot_endpoints, account_endpoints, image_endpoints, host_endpoints}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
   return all;

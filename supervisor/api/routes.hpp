@@ -36,7 +36,9 @@ std::vector<Endpoint> file_endpoints();
 std::vector<Endpoint> network_endpoints();
 std::vector<Endpoint> output_endpoints();
 std::vector<Endpoint> batch_endpoints();
+std::vector<Endpoint> snapshot_endpoints();
 std::vector<Endpoint> account_endpoints();
+std::vector<Endpoint> image_endpoints();
 std::vector<Endpoint> host_endpoints();
 std::vector<Endpoint> all_endpoints();
 

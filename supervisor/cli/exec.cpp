@@ -17,6 +17,7 @@
 #include "supervisor/cli/subcommands.hpp"
 #include "supervisor/cli/values.hpp"
 #include "supervisor/spec/captured.hpp"
+#include "supervisor/spec/snapshot.hpp"
 
 namespace sandglass::cli {
 namespace {
@@ -84,7 +85,7 @@ class Attachment {
         json_(json),
         screen_(request_.command.raw || request_.command.terminal ? Screen::Style::exact : Screen::Style::filtered) {}
 
-  CommandRecord follow() {
+  CapturedCommand follow() {
     try {
       Api::persist([this] {
         api_.call_for_frames(post(sandbox_path(id_, "/commands"), request_),
@@ -97,8 +98,7 @@ class Attachment {
     raw_terminal_.reset();
     const auto& result = reply_.record.result.value();
     if (result.masked > 0 || result.reason != CommandEnd::exited) screen_.end_line();
-    if (json_) print_json(reply_);
-    return reply_.record;
+    return std::move(reply_);
   }
 
  private:
@@ -129,6 +129,16 @@ class Attachment {
   bool accepted_ = false;
 };
 
+struct ExecReply {
+  CapturedCommand command;
+  std::optional<std::string> snapshot;
+
+  void fields(auto& field) {
+    command.fields(field);
+    field("snapshot", snapshot);
+  }
+};
+
 int start_job(const std::string& id, const ExecRequest& request, bool json) {
   if (request.command.input) throw Error(Code::invalid_argument, "-i cannot go with --detach");
   const auto job = Api().ask<CommandRecord>(post(sandbox_path(id, "/commands"), request));
@@ -149,6 +159,7 @@ int exec(Arguments& arguments) {
   std::optional<std::string> timeout;
   std::vector<std::string> env;
   bool terminal = false;
+  bool snapshot = false;
   bool json = false;
   arguments.required("ID", id, "The sandbox");
   arguments.optional("-u,--user", user, "A name or uid [agent]");
@@ -162,6 +173,7 @@ int exec(Arguments& arguments) {
   arguments.flag("-d,--detach", request.detach, "Start it as a job and return");
   arguments.optional("--name", request.name, "Its name, for wait, kill and logs --step");
   arguments.optional("--request-id", request.request_id, "Repeating a call with this id does not run it again");
+  arguments.flag("--snapshot", snapshot, "Take a snapshot when it has ended, and say its id");
   arguments.json_flag(json);
   arguments.command(command.argv);
   arguments.parse();
@@ -174,8 +186,17 @@ int exec(Arguments& arguments) {
   add_variables(command.env, env);
   if (!request.request_id) request.request_id = (request.detach ? "job-" : "exec-") + random_id(12);
   if (!request.name) request.name = request.request_id;
+  if (request.detach && snapshot) throw Error(Code::invalid_argument, "--snapshot cannot go with --detach");
   if (request.detach) return start_job(id, request, json);
-  return conclude(Attachment(id, std::move(request), json).follow());
+  ExecReply reply{Attachment(id, std::move(request), json).follow()};
+  const int code = conclude(reply.command.record);
+  if (snapshot) {
+    const auto text = Api().call(post(sandbox_path(id, "/snapshots"), SnapshotRequest{}));
+    reply.snapshot = decode<SnapshotRecord>(text, Encoding::json).id;
+    say("snapshot " + *reply.snapshot);
+  }
+  if (json) print_json(reply);
+  return code;
 }
 
 int wait(Arguments& arguments) {

@@ -1,12 +1,9 @@
-// `image`, `mask`, `serve`, `doctor` and `shutdown`.
+// `mask`, `serve`, `doctor` and `shutdown`.
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "common/base/text.hpp"
+#include "supervisor/cli/api.hpp"
 #include "supervisor/cli/mask_command.hpp"
-#include "supervisor/cli/order.hpp"
-#include "supervisor/cli/print.hpp"
 #include "supervisor/cli/subcommands.hpp"
 #include "supervisor/client/remote.hpp"
 #include "supervisor/host/paths.hpp"
@@ -22,30 +19,6 @@ int become_supervisor(const char* subcommand, const Arguments& arguments) {
 }
 
 }  // namespace
-
-int image_build(Arguments& arguments) {
-  std::string recipe;
-  bool json = false;
-  arguments.required("RECIPE", recipe, "The name of a recipe, such as base, or the path of a .yaml file");
-  arguments.json_flag(json);
-  arguments.parse();
-  Api api;
-  const auto image = build_image(api, recipe.ends_with(".yaml") ? std::filesystem::absolute(recipe).string() : recipe);
-  json ? print_json(image) : print(image.digest + "\n");
-  return 0;
-}
-
-int image_ls(Arguments& arguments) {
-  bool json = false;
-  arguments.json_flag(json);
-  arguments.parse();
-  const auto images = Api().ask<std::vector<Image>>({"GET", "/v1/images"});
-  std::vector<std::vector<std::string>> table{{"NAME", "BUILT", "SIZE", "DIGEST"}};
-  for (const auto& image : images)
-    table.push_back({image.name, to_text(image.built_at), to_text(image.root_size), image.digest});
-  json ? print_json(images) : print_table(table);
-  return 0;
-}
 
 int mask(Arguments& arguments) {
   std::string file;

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "common/base/text.hpp"
+#include "supervisor/cli/image.hpp"
 #include "supervisor/cli/print.hpp"
 #include "supervisor/cli/subcommands.hpp"
 #include "supervisor/spec/records.hpp"
@@ -36,6 +37,17 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"extend", cli::extend, "Give a sandbox more time"},
     {"grant", cli::grant, "Give a running sandbox more secrets"},
     {"rm", cli::rm, "Destroy sandboxes; their records, logs and bundles stay"},
+    {"code", cli::code, "Run a Python or R cell in a sandbox's lasting interpreter"},
+    {"pause", cli::pause, "Save a sandbox and free its VM"},
+    {"resume", cli::resume, "Let a paused sandbox go on"},
+    {"resize", cli::resize, "Move a sandbox to another class"},
+    {"fork", cli::fork, "Make copies of a sandbox as it is now"},
+    {"snapshot", cli::snapshot, "Save a sandbox's state, for --from"},
+    {"snapshots ls", cli::snapshots_ls, "List snapshots"},
+    {"snapshots rm", cli::snapshots_rm, "Delete a snapshot"},
+    {"snapshots files", cli::snapshots_files, "List a snapshot's workspace, with no VM"},
+    {"snapshots read", cli::snapshots_read, "Print a file of a snapshot's workspace"},
+    {"snapshots search", cli::snapshots_search, "Search a snapshot's workspace for a text"},
     {"network", cli::network, "Show or change what a sandbox may connect to"},
     {"egress", cli::egress, "List a sandbox's connections, or those that were refused"},
     {"forward", cli::forward, "Forward ports of this loopback to a sandbox's"},
@@ -58,7 +70,17 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"key ls", cli::key_ls, "List API keys"},
     {"key revoke", cli::key_revoke, "Revoke an API key"},
     {"image build", cli::image_build, "Build an image from a recipe"},
+    {"image import", cli::image_import, "Make an image of a container image, or of Packer's disk"},
+    {"image test", cli::image_test, "Boot an image, and check what it promises"},
+    {"image promote", cli::image_promote, "Point an image's name at it, once it has passed its test"},
+    {"image rollback", cli::image_rollback, "Point a name at the image that it pointed at before"},
+    {"image update", cli::image_update, "Build afresh, test and promote; alert if that fails"},
     {"image ls", cli::image_ls, "List images"},
+    {"image show", cli::image_show, "List an image's packages"},
+    {"image diff", cli::image_diff, "List the packages that differ between two images"},
+    {"image gc", cli::image_gc, "Remove the images and templates that nothing needs"},
+    {"image stage", cli::image_stage, "Write out a recipe with all that it extends, for Packer"},
+    {"arch", cli::arch, "Show or choose the architecture that a project runs on"},
     {"mask", cli::mask, "Mask secrets from standard input to standard output"},
     {"serve", cli::serve, "Run the supervisor in the foreground"},
     {"shutdown", cli::shutdown, "Stop the supervisor; sandboxes keep running"},
@@ -68,7 +90,7 @@ constexpr auto subcommands = std::to_array<Subcommand>({
 int print_help(std::string_view group) {
   print("Sandglass runs untrusted code in a fresh VM.\n\nUsage: sandglass COMMAND [--help]\n\n");
   for (const auto& each : subcommands) {
-    if (each.name.starts_with(group)) print(fmt::format("  {:13}{}\n", each.name, each.summary));
+    if (each.name.starts_with(group)) print(fmt::format("  {:18}{}\n", each.name, each.summary));
   }
   return 0;
 }

@@ -11,10 +11,14 @@
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
 #include "common/mask/masker.hpp"
+#include "common/wire/tools.hpp"
+#include "supervisor/cli/image.hpp"
 #include "supervisor/cli/print.hpp"
 #include "supervisor/cli/values.hpp"
 #include "supervisor/client/ignore.hpp"
 #include "supervisor/client/remote.hpp"
+#include "supervisor/image/recipe.hpp"
+#include "supervisor/policy/plan.hpp"
 
 namespace sandglass {
 namespace {
@@ -45,6 +49,26 @@ bool person_confirms(const Error& refusal) {
   throw Error(refusal.code(), "not started");
 }
 
+// Reads the root of the sandbox's checkout, and removes the sandbox.
+ProjectRoot survey(Api& api, const SandboxRecord& sandbox) {
+  const auto folder = fmt::format("{}/{}", workspace_path, sandbox.progress.checkout.value().folder);
+  const auto request = [&](const char* route, const std::string& name) {
+    return Request{"GET", sandbox_path(sandbox.id, route), {{"path", folder + "/" + name}}};
+  };
+  ProjectRoot root;
+  api.call_for_lines(request("/files/list", ""), [&](std::string_view line) {
+    const auto file = decode<FileInfo>(line, Encoding::json);
+    if (file.type == "file") root.names.insert(file.name.path);
+  });
+  for (const auto& [name, content] : {std::pair{"package.json", &root.package_json}, {"Makefile", &root.makefile}}) {
+    auto reading = request("/files", name);
+    reading.query["length"] = "1048576";
+    if (root.names.contains(name)) *content = api.call(reading);
+  }
+  api.call({"DELETE", sandbox_path(sandbox.id)});
+  return root;
+}
+
 struct Tally {
   std::uint64_t files = 0;
   ByteSize size;
@@ -62,7 +86,7 @@ struct Tally {
 }  // namespace
 
 Order::Order(Arguments& arguments) {
-  arguments.optional("--image", image_, "The image's name or digest [base]");
+  arguments.optional("--image", image_, "The image's name or digest, or docker://REF [base]");
   arguments.optional("--class", class_, "The size: small, standard, large, xlarge or 2xlarge");
   arguments.optional("--cores", cores_, "The cores of a custom size");
   arguments.optional("--memory", memory_, "The memory of a custom size, such as 16GB");
@@ -76,6 +100,10 @@ Order::Order(Arguments& arguments) {
   arguments.repeated("--project-secret", request_.project_secrets,
                      "Grant this secret of the project, which the operator keeps");
   arguments.optional("--copy", copy_, "Copy this folder to /workspace");
+  arguments.optional("--repo", repo_, "Clone this repository to /workspace; a link to a branch or folder will do");
+  arguments.optional("--commit", commit_, "Check out this commit, tag or branch of it");
+  arguments.optional("--from", from_, "Start from this snapshot, with its variables and secrets");
+  arguments.flag("--cache", cache_, "Use the project's dependency cache, which the set-up fills");
   arguments.repeated("--bundle", bundle_, "Bring back what matches this pattern");
   network_.declare(arguments);
   arguments.repeated("--label", labels_, "A label, as KEY=VALUE");
@@ -140,7 +168,10 @@ void Order::read_file(const std::string& path) {
     check_secrets(spec.secrets, granted);
     if (spec.source.upload)
       throw Error(Code::invalid_argument, R"(a run file names its source with "dir")", "/source/upload");
-    if (spec.source.dir && !copy_) source_ = open_source_beneath(path, *spec.source.dir);
+    if (encode(spec.keeping) != encode(Keeping{}))
+      throw Error(Code::invalid_argument,
+                  "a run file cannot ask for a snapshot, a cache or a pause; use --from, --snapshot or --cache", "/");
+    if (spec.source.dir && !copy_ && !repo_) source_ = open_source_beneath(path, *spec.source.dir);
   } catch (const Error& error) {
     throw explained(error);
   }
@@ -155,7 +186,12 @@ void Order::apply_options() {
   spec.location = location_.value_or(spec.location);
   if (timeout_) spec.timeout = duration_option("--timeout", *timeout_);
   if (copy_) source_ = open_file(*copy_, O_RDONLY | O_DIRECTORY);
-  spec.source = {.upload = static_cast<bool>(source_)};
+  if (copy_ && repo_) throw Error(Code::invalid_argument, "the source is --copy or --repo, not both");
+  if (source_) spec.source = {.upload = true};
+  if (repo_) spec.source = {.repo = repo_};
+  if (commit_) spec.source.commit = commit_;
+  if (from_) spec.keeping.from = from_;
+  if (cache_) spec.keeping.cache = true;
   spec.network = network_.policy().value_or(spec.network);
   add_variables(spec.env, env_);
   add_pairs(spec.labels, "--label", labels_);
@@ -183,6 +219,7 @@ Error Order::explained(const Error& error) const {
   const auto& field = error.subject();
   const bool from_option = (field == "/image" && image_) || (field == "/timeout" && timeout_) ||
                            (field == "/arch" && arch_) || (field == "/location" && location_) || field == "/confirm" ||
+                           field == "/from" || (field.starts_with("/source/") && (repo_ || commit_)) ||
                            (field == "/class" && (class_ || cores_ || memory_ || disk_ || gpus_));
   return file_ && !from_option && field.starts_with('/') ? file_->located(error) : error;
 }
@@ -202,15 +239,43 @@ Error Order::without_secrets(const Error& error) const {
           error.error_number()};
 }
 
+void Order::work_out_steps(Api& api) {
+  auto& spec = request_.spec;
+  auto wanted = std::exchange(request_, {{.project = spec.project,
+                                          .image = spec.image,
+                                          .size = spec.size,
+                                          .arch = spec.arch,
+                                          .location = spec.location,
+                                          .source = spec.source,
+                                          .network = spec.network}});
+  spec.source.shallow = true;
+  request_.request_id = random_id(26);
+  request_.queue = wanted.queue;
+  request_.attached = true;
+  say("looking at the repository, to work out its steps");
+  SandboxRecord sandbox;
+  submit(api, [&](const CreateRequest& body) { sandbox = api.ask<SandboxRecord>(post("/v1/sandboxes", body)); });
+  request_ = std::move(wanted);
+  if (sandbox.ended()) throw Error(Code::conflict, sandbox.progress.message.value_or(""));
+  const auto plan = plan_for(survey(api, sandbox), api.ask<Limits>({"GET", "/v1/limits"}).time.short_step);
+  spec.source.commit = sandbox.progress.checkout.value().commit;
+  spec.steps = plan.steps;
+  if (!image_ && spec.image == SandboxSpec{}.image) spec.image = plan.image;
+  say(fmt::format("the plan for {} at {:.12}, on the image {}:", plan.kind, *spec.source.commit, spec.image));
+  for (const auto& step : plan.steps) say(fmt::format("  {}: {}", *step.name, *step.run));
+  if (plan.steps.back().name != "test") say("  it has no tests to run");
+}
+
 void Order::submit(Api& api, const std::function<void(const CreateRequest&)>& send) {
   for (bool built = false;;) {
     try {
       send(request_);
       return;
     } catch (const Error& error) {
-      if (error.code() == Code::image_not_built && !is_remote() && !std::exchange(built, true)) {
-        say(fmt::format("building the image {}, which is needed only once", request_.spec.image));
-        build_image(api, request_.spec.image);
+      // A stranger's file may not send this host to a registry of its choosing.
+      const bool may_make = !is_remote() && (image_ || is_image_name(request_.spec.image));
+      if (error.code() == Code::image_not_built && may_make && !std::exchange(built, true)) {
+        make_missing_image(api, request_.spec.image, request_.check ? "auto" : request_.spec.arch);
       } else if (error.code() == Code::lost_run_unacknowledged && person_confirms(error)) {
         request_.confirm = true;
       } else {
@@ -254,20 +319,6 @@ void Order::send_source(Api& api, const std::string& path, const Custody& custod
                   include);
             }});
   say(tally.text());
-}
-
-Image build_image(Api& api, const std::string& recipe) {
-  BuildEvent last;
-  api.call_for_lines(post("/v1/images", BuildRequest{recipe}), [&](std::string_view line) {
-    last = decode<BuildEvent>(line, Encoding::json);
-    if (last.progress) say(*last.progress);
-  });
-  if (last.image) return *last.image;
-  // The failing tool's last lines follow the cause.
-  const auto error = last.error.value().to_error();
-  const auto lines = split(error.what(), '\n');
-  for (const auto line : std::span(lines).subspan(1)) say(line);
-  throw Error(error.code(), std::string(lines.at(0)));
 }
 
 }  // namespace sandglass

@@ -19,6 +19,8 @@ class Order {
   // From what was kept of the run `id`, unless its file is given again. Throws, naming it, for what was not kept.
   void compose_retry(const std::string& id, const StoredRun& kept, const std::optional<std::string>& file,
                      bool has_command);
+  // For a repository with no steps: looks at its root in a sandbox, and takes the steps and image that suit.
+  void work_out_steps(Api& api);
   CreateRequest& request() { return request_; }
 
   // Has `send` send the request. It builds an image that has only a recipe, and asks a person to confirm after a lost
@@ -48,6 +50,10 @@ class Order {
   std::optional<std::string> timeout_;
   std::optional<std::string> request_id_;
   std::optional<std::string> copy_;
+  std::optional<std::string> repo_;
+  std::optional<std::string> commit_;
+  std::optional<std::string> from_;
+  bool cache_ = false;
   std::vector<std::string> env_;
   std::vector<std::string> secrets_;
   std::vector<std::string> bundle_;
@@ -59,8 +65,5 @@ class Order {
   CreateRequest request_;
   Fd source_;
 };
-
-// Shows the build's progress.
-Image build_image(Api& api, const std::string& recipe);
 
 }  // namespace sandglass

@@ -2,12 +2,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "common/base/text.hpp"
 #include "supervisor/cli/custody.hpp"
 #include "supervisor/cli/download.hpp"
+#include "supervisor/cli/image.hpp"
 #include "supervisor/cli/log_view.hpp"
 #include "supervisor/cli/order.hpp"
 #include "supervisor/cli/print.hpp"
 #include "supervisor/cli/subcommands.hpp"
+#include "supervisor/cli/values.hpp"
 #include "supervisor/policy/placement.hpp"
 #include "supervisor/policy/sizes.hpp"
 
@@ -40,6 +43,12 @@ int print_sandbox(const SandboxRecord& sandbox, bool json) {
   return 0;
 }
 
+std::string bundle_target_for(const std::string& out, const std::string& branch) {
+  constexpr std::string_view archive = ".tar.zst";
+  if (!out.ends_with(archive)) return out + "/" + branch;
+  return fmt::format("{}-{}{}", out.substr(0, out.size() - archive.size()), branch, archive);
+}
+
 // What `run`, `check` and `rerun` share.
 class Run {
  public:
@@ -48,6 +57,7 @@ class Run {
     arguments.optional("-u,--user", user_, "Who runs the steps that name nobody [agent]");
     arguments.optional("-o,--out", out_, "Write the bundle to this folder or .tar.zst");
     arguments.flag("-d,--detach", detach_, "Print the id and return");
+    arguments.flag("--snapshot", snapshot_, "Keep a snapshot of the state after the last step, with an index");
     arguments.json_flag(json_);
     arguments.command(command);
   }
@@ -63,9 +73,28 @@ class Run {
       return print_sandbox(sandbox, json_);
     }
     sandbox = follow(sandbox);
+    if (wrong_architecture_ && sandbox.progress.exit_code != 0 && custody.signal() == 0 &&
+        order.request().spec.arch == "auto") {
+      misplaced_ = sandbox;
+    }
+    const int code = sandbox.branches.empty() ? report(sandbox) : follow_branches(sandbox, custody);
     custody.keep();
-    report(sandbox);
-    return custody.signal() != 0 ? 128 + custody.signal() : sandbox.progress.exit_code.value();
+    if (sandbox.snapshot) say("snapshot " + *sandbox.snapshot);
+    return custody.signal() != 0 ? 128 + custody.signal() : code;
+  }
+
+  // A check that fails on a program for another architecture is repeated on that.
+  int check() {
+    const int first = carry_out();
+    if (!misplaced_) return first;
+    const int code = check_on_other_architecture(api, SandboxRecord(*misplaced_), [&](const std::string& other) {
+      misplaced_.reset();
+      order.request().spec.arch = other;
+      order.request().request_id = random_id(26);
+      return carry_out();
+    });
+    if (json_ && misplaced_) print_json(*misplaced_);
+    return code;
   }
 
   Api api;
@@ -78,7 +107,13 @@ class Run {
     const auto refuse = [](const char* problem) { return Error(Code::invalid_argument, problem); };
     auto& spec = order.request().spec;
     if (!command.empty()) spec.steps = {{.name = "command", .argv = command}};
-    for (auto& step : spec.steps) step.user = step.user ? step.user : user_;
+    if (!command.empty()) spec.branches.clear();
+    if (!spec.is_run() && spec.source.repo) order.work_out_steps(api);
+    for (const auto& [pointer, steps] : step_lists(spec)) {
+      if (steps == &spec.setup) continue;
+      for (auto& step : const_cast<std::vector<Step>&>(*steps)) step.user = step.user ? step.user : user_;
+    }
+    spec.keeping.snapshot = snapshot_;
     if (!spec.is_run()) throw refuse("there is nothing to run; give a run file with steps, or a command after --");
     order.request().attached = !detach_;
     if (out_ && detach_) throw refuse("--out cannot go with --detach; use `sandglass bundle` afterwards");
@@ -105,29 +140,55 @@ class Run {
     return api.sandbox(sandbox.id, SandboxState::ended);
   }
 
-  void report(const SandboxRecord& sandbox) {
+  // They may run side by side, and are shown one after another. The first that failed gives the exit code.
+  int follow_branches(const SandboxRecord& parent, Custody& custody) {
+    const auto path = "/v1/batches/" + parent.id;
+    custody.take(path);
+    if (custody.signal() != 0) api.call({"DELETE", path});
+    auto branches = api.ask<std::vector<SandboxRecord>>({"GET", path});
+    int code = 0;
+    for (auto& branch : branches) {
+      const auto name = branch.labels.at("name");
+      say("branch " + name, Tone::heading);
+      branch = follow(branch);
+      view_->end_line();
+      say_verdict(branch);
+      fetch_bundle(branch, out_ ? std::optional(bundle_target_for(*out_, name)) : std::nullopt);
+      if (code == 0) code = branch.progress.exit_code.value();
+    }
+    for (const auto& branch : branches) {
+      say(fmt::format("branch {} {}", branch.labels.at("name"), name_of(branch.progress.reason.value())),
+          branch.progress.exit_code == 0 ? Tone::good : Tone::bad);
+    }
+    if (json_) print_json(parent);
+    return code;
+  }
+
+  void fetch_bundle(const SandboxRecord& sandbox, const std::optional<std::string>& target) {
+    const auto& bundle = sandbox.progress.bundle;
+    if (target && bundle && (bundle->files > 0 || !bundle->error)) download_bundle(api, sandbox.id, *target);
+  }
+
+  int report(const SandboxRecord& sandbox) {
     const auto& progress = sandbox.progress;
-    const auto& last = progress.steps.back().result;
+    const auto last = progress.steps.empty() ? std::nullopt : progress.steps.back().result;
     if (narrates() || progress.bundle || !last || last->reason != CommandEnd::exited || last->masked > 0 ||
         last->disk_full || progress.exit_code != last->exit_code) {
       view_->end_line();
       say_verdict(sandbox);
     }
-    if (wrong_architecture_ && progress.exit_code != 0) {
-      say(fmt::format(
-          "the set-up needs something that is not for {}, and guests of another architecture are not yet available",
-          sandbox.architecture));
-    }
-    if (json_) print_json(sandbox);
-    if (out_ && progress.bundle && (progress.bundle->files > 0 || !progress.bundle->error))
-      download_bundle(api, sandbox.id, *out_);
+    if (json_ && !misplaced_) print_json(sandbox);
+    fetch_bundle(sandbox, out_);
+    return progress.exit_code.value();
   }
 
   std::optional<std::string> user_;
   std::optional<std::string> out_;
   bool detach_ = false;
+  bool snapshot_ = false;
   bool json_ = false;
   bool wrong_architecture_ = false;
+  std::optional<SandboxRecord> misplaced_;
   std::optional<LogView> view_;
 };
 
@@ -147,7 +208,7 @@ int check_setup(Arguments& arguments) {
     throw Error(Code::invalid_argument, "give the run file whose set-up is to be checked, and no command");
   run.order.compose(run.file);
   run.order.request().check = true;
-  return run.carry_out();
+  return run.check();
 }
 
 int rerun(Arguments& arguments) {
@@ -165,10 +226,15 @@ int rerun(Arguments& arguments) {
 
 int create(Arguments& arguments) {
   bool json = false;
+  bool pauses = false;
+  std::optional<std::string> idle;
   Order order(arguments);
+  arguments.flag("--idle-pause", pauses, "Pause it when it is idle; the next call resumes it");
+  arguments.optional("--idle-after", idle, "The same, after this long [15m]");
   arguments.json_flag(json);
   arguments.parse();
   order.compose(std::nullopt);
+  if (pauses || idle) order.request().spec.keeping.idle_pause = idle ? duration_option("--idle-after", *idle) : 0s;
 
   Api api;
   Custody custody;

@@ -38,14 +38,19 @@ std::vector<std::string> row_for(const SandboxRecord& sandbox) {
 
 void add_team_facts(Table& facts, const SandboxRecord& sandbox) {
   if (sandbox.account != local_account) facts.push_back({"account", sandbox.account});
-  for (const auto& [label, text] :
-       {std::pair{"waiting", sandbox.waiting}, {"batch", sandbox.batch}, {"retry of", sandbox.retry_of}}) {
+  for (const auto& [label, text] : {std::pair{"waiting", sandbox.waiting},
+                                    {"batch", sandbox.batch},
+                                    {"retry of", sandbox.retry_of},
+                                    {"from", sandbox.from},
+                                    {"snapshot", sandbox.snapshot}}) {
     if (text) facts.push_back({label, *text});
   }
   if (const auto& use = sandbox.metered) {
     facts.push_back(
         {"metered", to_text(use->time) + (sandbox.price ? fmt::format(", costing {:.4f}", use->cost) : "")});
   }
+  for (const auto& [name, id] : sandbox.branches) facts.push_back({"branch", name + " " + id});
+  for (const auto& warning : sandbox.warnings) facts.push_back({"warning", warning});
   if (sandbox.advice) facts.push_back({"advice", describe(*sandbox.advice)});
   if (sandbox.loss) facts.push_back({"lost", describe_loss(sandbox)});
   for (const auto& file : sandbox.pushed) {
@@ -63,11 +68,14 @@ Table facts_about(const SandboxRecord& sandbox) {
     facts.push_back({"fault", std::string(name_of(progress.fault.value()))});
   }
   facts.push_back({"image", sandbox.image + " " + sandbox.image_digest});
+  if (const auto& checkout = progress.checkout)
+    facts.push_back({"source", checkout->repo + " " + checkout->commit + " " + checkout->folder});
   facts.push_back({"class", sandbox.size_class + ": " + describe(sandbox.size)});
   facts.push_back({"machine", sandbox.architecture +
                                   (sandbox.accelerator ? ", " + std::string(name_of(*sandbox.accelerator)) : "")});
   for (const auto& [label, time] : {std::pair{"created", std::optional(sandbox.created_at)},
                                     {"ready", progress.ready_at},
+                                    {"paused", progress.paused_at},
                                     {"time limit", progress.ends_at},
                                     {"hard deadline", progress.deadline_at},
                                     {"ended", progress.ended_at}}) {

@@ -21,6 +21,18 @@ int extend(Arguments& arguments);
 int grant(Arguments& arguments);
 int ack(Arguments& arguments);
 
+int snapshot(Arguments& arguments);
+int fork(Arguments& arguments);
+int pause(Arguments& arguments);
+int resume(Arguments& arguments);
+int resize(Arguments& arguments);
+int code(Arguments& arguments);
+int snapshots_ls(Arguments& arguments);
+int snapshots_rm(Arguments& arguments);
+int snapshots_files(Arguments& arguments);
+int snapshots_read(Arguments& arguments);
+int snapshots_search(Arguments& arguments);
+
 int logs(Arguments& arguments);
 int console(Arguments& arguments);
 int bundle(Arguments& arguments);
@@ -48,8 +60,6 @@ int key_create(Arguments& arguments);
 int key_ls(Arguments& arguments);
 int key_revoke(Arguments& arguments);
 
-int image_build(Arguments& arguments);
-int image_ls(Arguments& arguments);
 int mask(Arguments& arguments);
 int serve(Arguments& arguments);
 int doctor(Arguments& arguments);

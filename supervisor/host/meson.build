@@ -1,4 +1,5 @@
 supervisor_sources += files(
+  'flush.cpp',
   'paths.cpp',
   'process.cpp',
   'sha256.cpp',

@@ -33,10 +33,12 @@ BundleSummary summarise(const BundleManifest& manifest) {
 
 }  // namespace
 
-Bundle::Bundle(Guest& guest, const Orders& orders, int directory, const Redactor& redactor)
-    : guest_(guest), redactor_(redactor), directory_(make_bundle_directory(directory)) {
-  request_.limits = orders.config.bundle;
-  for (const auto& pattern : orders.spec.bundle) request_.patterns.push_back(relative_pattern(pattern));
+Bundle::Bundle(Guest& guest, BundleRequest request, int directory, const Redactor& redactor)
+    : guest_(guest), redactor_(redactor), directory_(make_bundle_directory(directory)), request_(std::move(request)) {
+  for (auto& pattern : request_.patterns) pattern = relative_pattern(pattern);
+  // A sandbox that was paused has handed one in already.
+  if (const auto text = read_file_if_present(stored_manifest, directory_.get()))
+    adopt(decode<BundleManifest>(*text, Encoding::json));
 }
 
 void Bundle::collect(const std::vector<std::string>& secrets, bool last, Callback on_done) {
@@ -77,8 +79,12 @@ void Bundle::on_result(const CommandResult& result, bool last) {
 void Bundle::commit() {
   const auto& manifest = hand_in_->manifest();
   replace_file(stored_manifest, encode(manifest, Encoding::json), 0600, directory_.get());
-  summary_ = summarise(manifest);
   known_ = hand_in_->known();
+  adopt(manifest);
+}
+
+void Bundle::adopt(const BundleManifest& manifest) {
+  summary_ = summarise(manifest);
   in_use_ = {stored_manifest};
   for (const auto& file : manifest.files) in_use_.insert(file.sha256.value_or(""));
 }

@@ -8,7 +8,7 @@ namespace sandglass {
 
 class Bundle {
  public:
-  Bundle(Guest& guest, const Orders& orders, int directory, const Redactor& redactor);
+  Bundle(Guest& guest, BundleRequest request, int directory, const Redactor& redactor);
 
   // Fetches only what has changed, unless this is the `last` time: file times miss a write through a mapping.
   // A hand-in that is under way is dropped.
@@ -21,6 +21,7 @@ class Bundle {
  private:
   void on_result(const CommandResult& result, bool last);
   void commit();
+  void adopt(const BundleManifest& manifest);
   void remove_unused_content();
 
   Guest& guest_;

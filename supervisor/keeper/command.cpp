@@ -18,41 +18,79 @@ constexpr auto reader_grace = 10s;
 
 Command::Command(const Surroundings& surroundings, std::uint32_t number, CommandRecord record, CommandSpec spec,
                  Callback on_end)
-    : surroundings_(surroundings),
-      number_(number),
-      record_(std::move(record)),
-      on_end_(std::move(on_end)),
-      takes_input_(spec.input),
-      hangs_up_((spec.terminal && !spec.confirm_start) || spec.tunnel),
-      denials_before_(surroundings.egress.denial_count()),
-      stdout_masker_(surroundings.redactor),
-      stderr_masker_(surroundings.redactor),
-      awaiting_reader_(surroundings.guest.loop()),
-      kept_for_retry_(number == 0 ? 0 : kept_for_retry) {
+    : Command(surroundings,
+              {.number = number,
+               .takes_input = spec.input,
+               .hangs_up = (spec.terminal && !spec.confirm_start) || spec.tunnel},
+              std::move(record), std::move(on_end)) {
   record_.state = CommandState::running;
   record_.started_at = wall_now();
   if (number_ != 0) surroundings_.log.add(number_, LogKind::start, encode(record_));
-  process_ = GuestProcess::start(surroundings.guest, std::move(spec),
-                                 {.on_result = [this](const CommandResult& result) { on_result(result); },
-                                  .on_output = [this](const Frame& frame) { on_output(frame); },
-                                  .on_started =
-                                      [this] {
-                                        started_ = true;
-                                        record_.pid = process_->pid();
-                                        notify();
-                                      },
-                                  .on_stdout_end =
-                                      [this] {
-                                        stdout_ended_ = true;
-                                        notify();
-                                      },
-                                  .on_input_sent = [this] { notify(); },
-                                  .on_stopping =
-                                      [this] {
-                                        stopping_ = true;
-                                        grant_credit();
-                                      },
-                                  .on_closed = [this] { flush_log(); }});
+  process_ = GuestProcess::start(surroundings.guest, std::move(spec), process_handlers());
+}
+
+Command::Command(const Surroundings& surroundings, const SavedCommand& saved, Callback on_end)
+    : Command(surroundings, saved, saved.record, std::move(on_end)) {
+  started_ = true;
+  if (!saved.process && !has_ended()) {
+    record_.state = CommandState::ended;
+    record_.ended_at = wall_now();
+    record_.result = {.error = Failure::of(Error(Code::unavailable, "the sandbox came back without its memory"))};
+    surroundings_.log.add(number_, LogKind::end, encode(record_));
+  }
+  process_ = GuestProcess::take_over(surroundings.guest, saved.process, has_ended(), process_handlers());
+}
+
+Command::Command(const Surroundings& surroundings, const SavedCommand& traits, CommandRecord record, Callback on_end)
+    : surroundings_(surroundings),
+      number_(traits.number),
+      record_(std::move(record)),
+      on_end_(std::move(on_end)),
+      takes_input_(traits.takes_input),
+      hangs_up_(traits.hangs_up),
+      denials_before_(surroundings.egress.denial_count()),
+      stdout_masker_(surroundings.redactor),
+      stderr_masker_(surroundings.redactor),
+      output_(record_.output_size),
+      awaiting_reader_(surroundings.guest.loop()),
+      kept_for_retry_(number_ == 0 ? 0 : kept_for_retry),
+      delivered_(output_.end()),
+      credited_(output_.end()),
+      input_size_(traits.input_size) {}
+
+GuestProcess::Handlers Command::process_handlers() {
+  return {.on_result = [this](const CommandResult& result) { on_result(result); },
+          .on_output = [this](const Frame& frame) { on_output(frame); },
+          .on_started =
+              [this] {
+                started_ = true;
+                record_.pid = process_->pid();
+                notify();
+              },
+          .on_stdout_end =
+              [this] {
+                stdout_ended_ = true;
+                notify();
+              },
+          .on_input_sent = [this] { notify(); },
+          .on_stopping =
+              [this] {
+                stopping_ = true;
+                grant_credit();
+              },
+          .on_closed = [this] { flush_log(); }};
+}
+
+SavedCommand Command::saved() const {
+  return {number_, record_, process_->saved(), takes_input_, hangs_up_, input_size_};
+}
+
+void Command::suspend() {
+  if (!process_->is_open()) return;
+  suspended_ = !has_ended();
+  process_->abandon();
+  flush_log();
+  notify();
 }
 
 Command::~Command() { process_->abandon(); }

@@ -35,6 +35,8 @@ class Command {
   // A `number` of 0 keeps it out of the log.
   Command(const Surroundings& surroundings, std::uint32_t number, CommandRecord record, CommandSpec spec,
           Callback on_end);
+  // One that an earlier keeper started. Without its process, one that had not ended is lost.
+  Command(const Surroundings& surroundings, const SavedCommand& saved, Callback on_end);
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   ~Command();
@@ -60,7 +62,15 @@ class Command {
   std::uint64_t input_size() const { return input_size_; }
   bool takes_input() const { return takes_input_; }
 
+  // While the guest is quiet.
+  SavedCommand saved() const;
+  // The VM is paused, and another keeper will see the command through.
+  void suspend();
+  bool is_suspended() const { return suspended_; }
+
  private:
+  Command(const Surroundings& surroundings, const SavedCommand& traits, CommandRecord record, Callback on_end);
+  GuestProcess::Handlers process_handlers();
   void on_output(const Frame& frame);
   void on_result(const CommandResult& result);
   void flush_log();
@@ -82,12 +92,13 @@ class Command {
   Timer awaiting_reader_;
   std::size_t kept_for_retry_;
   std::size_t readers_ = 0;
-  std::uint64_t delivered_ = 0;
-  std::uint64_t credited_ = 0;
-  std::uint64_t input_size_ = 0;
+  std::uint64_t delivered_;
+  std::uint64_t credited_;
+  std::uint64_t input_size_;
   bool started_ = false;
   bool stdout_ended_ = false;
   bool stopping_ = false;
+  bool suspended_ = false;
 };
 
 }  // namespace sandglass

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "common/base/text.hpp"
 
 namespace sandglass {
@@ -17,7 +18,8 @@ Commands::Commands(const Command::Surroundings& surroundings, Callback on_change
 
 std::shared_ptr<Command> Commands::start(KeeperRequest& request) {
   auto& spec = request.command.value();
-  const auto fingerprint = std::hash<std::string>()(encode(spec));
+  const auto fingerprint = static_cast<std::int64_t>(std::hash<std::string>()(encode(spec)));
+  served_unprivileged_ = served_unprivileged_ || !is_privileged(spec.user);
   if (const auto known = entries_.find(request.name); known != entries_.end() && !spec.tool) {
     const auto& entry = known->second;
     if (entry.request_id && entry.request_id == request.request_id && entry.fingerprint == fingerprint)
@@ -49,15 +51,20 @@ std::shared_ptr<Command> Commands::start_step(const std::string& name, CommandRe
 
 std::shared_ptr<Command> Commands::launch(CommandRecord record, CommandSpec spec, Callback on_end) {
   const auto number = ++last_number_;
+  served_unprivileged_ = served_unprivileged_ || !is_privileged(spec.user);
   auto command = std::make_shared<Command>(surroundings_, number, std::move(record), std::move(spec),
-                                           [this, number, on_end = std::move(on_end)] {
-                                             retire(number);
-                                             if (on_end) on_end();
-                                             on_change_();
-                                           });
+                                           ending_of(number, std::move(on_end)));
   running_.emplace(number, command);
   on_change_();
   return command;
+}
+
+Callback Commands::ending_of(std::uint32_t number, Callback on_end) {
+  return [this, number, on_end = std::move(on_end)] {
+    retire(number);
+    if (on_end) on_end();
+    on_change_();
+  };
 }
 
 std::shared_ptr<Command> Commands::start_unlogged(const std::string& name, CommandSpec spec) {
@@ -106,6 +113,52 @@ std::vector<RunningCommand> Commands::running() const {
     all.push_back({command->record(), memo == memos_.end() ? std::nullopt : std::optional(memo->second)});
   }
   return all;
+}
+
+bool Commands::any_cell_running() const {
+  return std::ranges::any_of(running_,
+                             [](const auto& each) { return each.second->record().name.starts_with(cell_prefix); });
+}
+
+std::vector<SavedCommand> Commands::saved() const {
+  std::vector<SavedCommand> all;
+  for (const auto& [name, entry] : entries_) {
+    if (!entry.command) continue;
+    auto& saved = all.emplace_back(entry.command->saved());
+    saved.request_id = entry.request_id;
+    saved.fingerprint = entry.fingerprint;
+    if (memos_.contains(saved.number)) saved.memo = memos_.at(saved.number);
+  }
+  return all;
+}
+
+void Commands::suspend_all() {
+  for (const auto& [name, entry] : entries_) {
+    if (entry.command) entry.command->suspend();
+  }
+}
+
+void Commands::inherit(const Heritage& heritage, bool is_fork, bool has_memory) {
+  for (auto saved : heritage.commands) {
+    auto& record = saved.record;
+    if (!has_memory) saved.process.reset();
+    if (is_fork && !saved.process) continue;
+    if (is_fork) {
+      // Only a job that still runs keeps its name, which leaves the others free for the fork's own steps.
+      if (std::exchange(record.step, false) || record.result)
+        record.name = fmt::format("{}.{}", heritage.sandbox, saved.number);
+      surroundings_.log.add(saved.number, LogKind::start, encode(record));
+    }
+    const auto command = std::make_shared<Command>(surroundings_, saved, ending_of(saved.number, nullptr));
+    entries_[record.name] = {command, saved.request_id, saved.fingerprint};
+    if (!command->has_ended()) running_.emplace(saved.number, command);
+    if (saved.memo && !command->has_ended()) memos_[saved.number] = *saved.memo;
+    last_number_ = std::max(last_number_, saved.number);
+  }
+}
+
+void Commands::wake_all() {
+  for (const auto& [number, command] : running_) command->process().write({});
 }
 
 void Commands::stop_all(CommandEnd reason) {

@@ -21,17 +21,28 @@ class Commands {
   std::optional<std::string> current() const;
   std::vector<RunningCommand> running() const;
   bool any_running() const { return !running_.empty(); }
+  bool any_cell_running() const;
   void stop_all(CommandEnd reason);
+  bool has_served_unprivileged_user() const { return served_unprivileged_; }
+
+  // While the guest is quiet.
+  std::vector<SavedCommand> saved() const;
+  void suspend_all();
+  // A sandbox that resumes has all its commands again. A fork has only those whose processes it has.
+  void inherit(const Heritage& heritage, bool is_fork, bool has_memory);
+  // Sends the input that inherited commands had yet to get.
+  void wake_all();
 
  private:
   struct Entry {
     std::shared_ptr<Command> command;
     std::optional<std::string> request_id;
-    std::size_t fingerprint = 0;
+    std::int64_t fingerprint = 0;
   };
 
   std::shared_ptr<Command> launch(CommandRecord record, CommandSpec spec, Callback on_end);
   std::shared_ptr<Command> start_unlogged(const std::string& name, CommandSpec spec);
+  Callback ending_of(std::uint32_t number, Callback on_end);
   void retire(std::uint32_t number);
 
   Command::Surroundings surroundings_;
@@ -46,6 +57,7 @@ class Commands {
   std::deque<std::pair<std::shared_ptr<Command>, std::size_t>> retired_;
   std::size_t retired_memory_ = 0;
   std::uint32_t last_number_ = 0;
+  bool served_unprivileged_ = false;
 };
 
 }  // namespace sandglass

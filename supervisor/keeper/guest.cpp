@@ -11,6 +11,8 @@ namespace {
 
 constexpr LogLimits console_limits{1_MiB, 2_MiB};
 
+std::int64_t unix_microseconds() { return std::chrono::system_clock::now().time_since_epoch() / 1us; }
+
 }  // namespace
 
 Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int directory, const Redactor& redactor,
@@ -23,8 +25,7 @@ Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int di
       hostname_(orders.id),
       rules_(orders.config.time),
       handlers_(std::move(handlers)),
-      console_(loop, open_file(keeper_file::console, O_WRONLY | O_CREAT | O_TRUNC, 0600, directory), console_limits,
-               [] {}),
+      console_(loop, open_file(keeper_file::console, O_WRONLY | O_CREAT, 0600, directory), console_limits, [] {}),
       console_masker_(redactor),
       qemu_(loop, orders.boot, files, port.second,
             {.on_running = [this] { greet(); },
@@ -36,18 +37,20 @@ Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int di
              .on_end = [this](const std::exception* cause) { on_link_end(cause); }}),
       timer_(loop),
       lease_(rules_),
-      clock_is_late_(orders.boot.start != Start::restore) {
+      clock_is_late_(!is_incoming(orders.boot.start)),
+      was_at_work_(orders.boot.saved_memory) {
   timer_.start(rules_.first_contact, [this] {
     lose({.message = fmt::format("the agent made no contact within {}", to_text(rules_.first_contact))});
   });
 }
 
 void Guest::greet() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  link_.send(FrameType::hello, encode(Hello{.entropy = random_bytes(64),
-                                            .unix_microseconds = now / 1us,
-                                            .hostname = hostname_,
-                                            .heartbeat = rules_.heartbeat}));
+  link_.send(FrameType::hello,
+             encode(Hello{.entropy = random_bytes(64),
+                          .unix_microseconds = unix_microseconds(),
+                          .hostname = hostname_,
+                          .heartbeat = rules_.heartbeat,
+                          .streams = was_at_work_ ? std::optional(link_.stream_numbers()) : std::nullopt}));
 }
 
 void Guest::on_frame(const Frame& frame) {
@@ -85,7 +88,7 @@ void Guest::on_heartbeat(const Usage& usage) {
 void Guest::tick() {
   timer_.start(rules_.heartbeat, [this] {
     link_.read_waiting_frames();
-    if (lost_) return;
+    if (lost_ || (link_.is_held() && !on_quiet_)) return;
     if (lease_.tick()) {
       tick();
     } else if (qemu_.is_stopped()) {
@@ -122,8 +125,25 @@ void Guest::lose(Ending ending) {
 }
 
 void Guest::save(const Fd& state, Callback on_saved) {
-  on_quiet_ = [this, &state, on_saved = std::move(on_saved)] { qemu_.save(state, on_saved); };
-  link_.send(FrameType::quiesce);
+  quiesce({}, [this, &state, on_saved = std::move(on_saved)] {
+    qemu_.migrate(state, [this, on_saved](const std::optional<std::string>& failure) {
+      failure ? lose({.message = *failure}) : on_saved();
+    });
+  });
+}
+
+void Guest::quiesce(const Quiescence& request, Callback on_quiet) {
+  on_quiet_ = std::move(on_quiet);
+  link_.send(FrameType::quiesce, encode(request));
+  link_.hold();
+}
+
+void Guest::wake() {
+  qemu_.go_on();
+  configure({.unix_microseconds = unix_microseconds()});
+  link_.release();
+  lease_.renew();
+  tick();
 }
 
 void Guest::destroy() {

@@ -31,6 +31,10 @@ class Guest {
   void configure(const Configuration& configuration) { link_.send(FrameType::configure, encode(configuration)); }
   // Quiesces the agent and saves the VM as a template.
   void save(const Fd& state, Callback on_saved);
+  // Calls back when nothing is on its way and the agent waits, with its disk frozen. The lease waits too.
+  void quiesce(const Quiescence& request, Callback on_quiet);
+  void wake();
+  Qemu& qemu() { return qemu_; }
   // Returns when QEMU is gone and every stream is closed.
   void destroy();
 
@@ -60,6 +64,7 @@ class Guest {
   std::optional<Instant> contact_at_;
   std::int64_t heartbeats_ = 0;
   bool clock_is_late_ = false;
+  bool was_at_work_;
   Callback on_quiet_;
   bool lost_ = false;
 };

@@ -12,15 +12,39 @@ constexpr auto stop_patience = 20s;
 
 std::shared_ptr<GuestProcess> GuestProcess::start(Guest& guest, CommandSpec spec, Handlers handlers) {
   auto process = std::make_shared<GuestProcess>(guest.loop(), std::move(handlers));
-  if (spec.timeout)
-    process->timer_.start(*spec.timeout, [self = process.get()] { self->expect_stop(CommandEnd::timeout); });
+  process->limit_time(spec.timeout);
   guest.link().open(process, encode(Opening{std::move(spec)}));
   return process;
 }
 
+std::shared_ptr<GuestProcess> GuestProcess::take_over(Guest& guest, const std::optional<SavedProcess>& saved,
+                                                      bool reported, Handlers handlers) {
+  auto process = std::make_shared<GuestProcess>(guest.loop(), std::move(handlers));
+  process->reported_ = reported;
+  if (!saved) return process;
+  guest.link().take_over(process, saved->stream);
+  if (!saved->input.empty()) process->input_.append(saved->input);
+  process->input_ends_ = saved->input_ends;
+  process->limit_time(saved->time_left);
+  return process;
+}
+
+std::optional<SavedProcess> GuestProcess::saved() const {
+  const auto stream = saved_number();
+  if (!stream) return std::nullopt;
+  const auto left = due_at_ && !reported_ ? std::optional(std::max(-elapsed_since(*due_at_), 0ms)) : std::nullopt;
+  return SavedProcess{*stream, std::string(input_.view()), input_ends_, left};
+}
+
+void GuestProcess::limit_time(std::optional<Duration> limit) {
+  if (!limit) return;
+  due_at_ = steady_now() + *limit;
+  timer_.start(*limit, [this] { expect_stop(CommandEnd::timeout); });
+}
+
 void GuestProcess::write(std::string_view input) {
   if (reported_) return;
-  input_.append(input);
+  if (!input.empty()) input_.append(input);
   on_room();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/keeper/guest.hpp"
+#include "supervisor/keeper/saved_vm.hpp"
 
 namespace sandglass {
 
@@ -22,6 +23,9 @@ class GuestProcess : public Stream {
   };
 
   static std::shared_ptr<GuestProcess> start(Guest& guest, CommandSpec spec, Handlers handlers);
+  // One that an earlier keeper started. Without `saved`, it is over and no handler is called.
+  static std::shared_ptr<GuestProcess> take_over(Guest& guest, const std::optional<SavedProcess>& saved, bool reported,
+                                                 Handlers handlers);
   GuestProcess(Loop& loop, Handlers handlers) : handlers_(std::move(handlers)), timer_(loop) {}
 
   // In the guest. Known once it has confirmed its start.
@@ -35,18 +39,22 @@ class GuestProcess : public Stream {
   void stop(CommandEnd reason);
   // Kills it if it still runs. No handler is called after this.
   void abandon();
+  // While the guest is quiet.
+  std::optional<SavedProcess> saved() const;
 
  private:
   void on_frame(const Frame& frame) override;
   void on_room() override;
   void on_close() override;
 
+  void limit_time(std::optional<Duration> limit);
   void expect_stop(CommandEnd reason);
   void report(const CommandResult& result);
   void tell(const Callback& handler) const;
 
   Handlers handlers_;
   Timer timer_;
+  std::optional<Instant> due_at_;
   ByteQueue input_;
   std::optional<CommandEnd> stopped_for_;
   std::optional<std::uint32_t> pid_;

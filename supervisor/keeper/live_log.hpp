@@ -8,8 +8,8 @@ namespace sandglass {
 
 class LiveLog {
  public:
-  LiveLog(Loop& loop, Fd file, const LogLimits& limits, Callback on_written)
-      : writer_(std::move(file), limits), timer_(loop), on_written_(std::move(on_written)) {}
+  LiveLog(Loop& loop, Fd file, const LogLimits& limits, Callback on_written, std::uint64_t earlier_output = 0)
+      : writer_(std::move(file), limits, earlier_output), timer_(loop), on_written_(std::move(on_written)) {}
 
   void add(std::uint32_t command, LogKind kind, std::string_view bytes) {
     writer_.add(command, kind, bytes);
@@ -19,6 +19,7 @@ class LiveLog {
     writer_.close_command(command);
     flush_soon();
   }
+  std::uint64_t output_size() const { return writer_.output_size(); }
   void finish() { writer_.finish(); }
 
  private:

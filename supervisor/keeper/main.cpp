@@ -5,9 +5,10 @@
 #include <cstdio>
 
 #include "common/base/files.hpp"
+#include "supervisor/keeper/premises.hpp"
 #include "supervisor/keeper/privileges.hpp"
 #include "supervisor/keeper/purposes.hpp"
-#include "supervisor/keeper/sandbox.hpp"
+#include "supervisor/policy/time.hpp"
 
 namespace sandglass {
 namespace {
@@ -27,14 +28,15 @@ Fd claim(const Fd& directory) {
 }
 
 void keep(const Orders& orders, HardDeadline& deadline, const Fd& directory) {
-  const Fd lock = claim(directory);
   Loop loop;
   Premises premises{loop,
                     orders,
                     deadline,
                     directory.get(),
+                    claim(directory),
                     open_machine_files(orders.boot),
                     open_if_present(keeper_file::source, O_RDONLY, directory.get()),
+                    open_if_present(keeper_file::old_cache, O_RDONLY, directory.get()),
                     read_ca_certificates(orders.config.network)};
   give_up_privileges(orders.user);
   add_own_files(premises.files, orders.boot, directory.get());

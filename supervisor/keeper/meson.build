@@ -1,6 +1,8 @@
 supervisor_sources += files(
+  'arrival.cpp',
   'boot_clean.cpp',
   'bundle.cpp',
+  'cache.cpp',
   'chore.cpp',
   'command.cpp',
   'commands.cpp',
@@ -13,6 +15,12 @@ supervisor_sources += files(
   'privileges.cpp',
   'redactor.cpp',
   'sandbox.cpp',
+  'saver.cpp',
   'serve_sandbox.cpp',
   'session.cpp',
+  'variables.cpp',
 )
+
+# A guest's script NAME is a string literal in "NAME.inc".
+embed = generator(find_program('../../scripts/embed'), output: '@PLAINNAME@.inc', arguments: '@INPUT@', capture: true)
+supervisor_sources += embed.process('cache.sh', 'clone.sh')

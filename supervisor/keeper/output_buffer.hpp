@@ -10,6 +10,8 @@ namespace sandglass {
 
 class OutputBuffer {
  public:
+  explicit OutputBuffer(std::uint64_t start = 0) : end_(start) {}
+
   std::uint64_t begin() const { return blocks_.empty() ? end_ : blocks_.front().offset; }
   std::uint64_t end() const { return end_; }
   std::size_t memory() const { return memory_; }
@@ -27,7 +29,7 @@ class OutputBuffer {
   };
 
   std::deque<Block> blocks_;
-  std::uint64_t end_ = 0;
+  std::uint64_t end_;
   std::size_t memory_ = 0;
 };
 

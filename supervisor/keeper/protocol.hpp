@@ -4,6 +4,7 @@
 // socket is one operation: an `open` frame with a KeeperRequest, answered by a `failure` or as Operation says.
 #pragma once
 
+#include "supervisor/keeper/saved_vm.hpp"
 #include "supervisor/spec/records.hpp"
 #include "supervisor/vm/files.hpp"
 
@@ -21,6 +22,9 @@ constexpr const char* log = "log";
 constexpr const char* console = "console";
 constexpr const char* source = "source.tar";
 constexpr const char* bundle = "bundle";
+constexpr const char* paused = "paused";
+constexpr const char* old_cache = "old-cache";
+constexpr const char* new_cache = "new-cache";
 constexpr const char* connections = "connections";
 constexpr const char* denials = "denials";
 // It is on disk before the guest, once its set-up is over, can have a connection to anything but the model hosts.
@@ -56,6 +60,9 @@ struct Orders {
   SandboxSpec spec;
   StringMap secret_values;
   Progression progress;  // The time limit and the steps, as the record has them.
+  std::optional<Heritage> heritage;
+  std::optional<std::string> notice;                // For the log.
+  SavedMemory memory_to_save = SavedMemory::whole;  // When the keeper saves the VM of its own accord.
 
   void fields(auto& field) {
     field("version", version);
@@ -68,6 +75,9 @@ struct Orders {
     field("spec", spec);
     field("secret_values", secret_values);
     field("progress", progress);
+    field("heritage", heritage);
+    field("notice", notice);
+    field("memory_to_save", memory_to_save);
   }
 };
 
@@ -106,11 +116,13 @@ enum class Operation : std::uint8_t {
   set_network,
   // Answers with a list of RunningCommand in a `result`.
   list_commands,
+  // Answers with the KeeperStatus in a `result` once the VM is saved.
+  save,
 };
 inline std::span<const std::string_view> names_of(Operation /*tag*/) {
   static constexpr auto names =
       std::to_array<std::string_view>({"watch", "start", "attach", "input", "control", "receipt", "stop", "wind_down",
-                                       "extend", "add_secrets", "set_network", "list_commands"});
+                                       "extend", "add_secrets", "set_network", "list_commands", "save"});
   return names;
 }
 
@@ -141,6 +153,7 @@ struct KeeperRequest {
   std::optional<NetworkPolicy> network;
   std::optional<Duration> time_left;  // For `extend`, in place of `extension`. It may shorten the limit.
   std::optional<std::string> memo;    // Held in memory while the command runs, for `list_commands`.
+  std::optional<SaveOrder> save;
   int version = keeper_protocol_version;
 
   void fields(auto& field) {
@@ -160,6 +173,7 @@ struct KeeperRequest {
     field("network", network);
     field("time_left", time_left);
     field("memo", memo);
+    field("save", save);
     field("version", version);
   }
 };

@@ -13,6 +13,7 @@ class Redactor {
   explicit Redactor(const std::vector<std::string>& values) { add(values); }
 
   void add(const std::vector<std::string>& values);
+  std::vector<std::string> values() const { return {values_.begin(), values_.end()}; }
   const std::shared_ptr<const SecretSet>& secrets() const { return secrets_; }
 
   // Masks a text for a record, and then shortens it if it is long.

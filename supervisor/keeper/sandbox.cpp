@@ -14,18 +14,7 @@ namespace {
 // Left before the hard deadline for destroying the VM and writing the record.
 constexpr auto closing_time = 1s;
 
-// A later variable outranks an earlier one of the same name.
-std::vector<Variable> plain_variables(const SandboxSpec& spec, bool has_own_certificates) {
-  std::vector<Variable> variables;
-  // These tools would otherwise trust only the certificates that they bring.
-  for (const char* name : {"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"}) {
-    if (has_own_certificates) variables.push_back({name, ca_bundle_path});
-  }
-  for (const auto& [name, value] : spec.env) variables.push_back({name, value});
-  for (const auto& [name, value] : spec.runner_env) variables.push_back({name, value, {runner_user}});
-  for (const auto& [name, value] : spec.agent_env) variables.push_back({name, value, {agent_user}});
-  return variables;
-}
+bool resumes(const Orders& orders) { return orders.progress.paused_at.has_value(); }
 
 }  // namespace
 
@@ -34,12 +23,13 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
       orders_(premises.orders),
       handlers_(std::move(handlers)),
       status_{.progress = orders_.progress},
-      variables_(plain_variables(orders_.spec, !premises.ca_certificates.empty())),
-      redactor_(values_to_hide(orders_.spec, orders_.secret_values)),
-      log_(premises.loop, open_file(keeper_file::log, O_WRONLY | O_CREAT | O_TRUNC, 0600, premises.directory),
-           orders_.config.log, handlers_.on_activity),
+      variables_(orders_, !premises.ca_certificates.empty()),
+      network_(orders_.spec.network),
+      redactor_(values_to_hide(orders_)),
+      log_(premises.loop, open_file(keeper_file::log, O_WRONLY | O_CREAT, 0600, premises.directory), orders_.config.log,
+           handlers_.on_activity, resumes(orders_) ? orders_.heritage.value().logged : 0),
       egress_(premises.loop, orders_.config.network, orders_.spec.network, premises.directory, redactor_),
-      guest_(premises.loop, orders_, std::exchange(premises.files, {}), premises.directory, redactor_,
+      guest_(premises.loop, orders_, premises.files, premises.directory, redactor_,
              {.on_contact = [this] { on_contact(); },
               .on_heartbeat =
                   [this](const Usage& usage) {
@@ -53,20 +43,23 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
                 [this] {
                   if (ending_) winding_up_.schedule();
                 }),
-      director_(orders_.spec, {.guest = guest_,
-                               .commands = commands_,
-                               .egress = egress_,
-                               .records = status_.progress.steps,
-                               .reason_to_stop = [this] { return reason_to_start_no_step(); },
-                               .on_change = [this] { publish(); },
-                               .hand_in = [this](Callback on_done) { hand_in(false, std::move(on_done)); },
-                               .on_end = [this](const Ending& ending) { end(ending); }}),
+      arrival_(premises, guest_, egress_, redactor_),
+      cache_(premises, guest_, redactor_, log_),
+      director_(orders_.spec, orders_.heritage ? orders_.heritage->workspace : WorkspaceHistory{},
+                {.guest = guest_,
+                 .commands = commands_,
+                 .egress = egress_,
+                 .cache = cache_,
+                 .progress = status_.progress,
+                 .reason_to_stop = [this] { return reason_to_start_no_step(); },
+                 .on_change = [this] { publish(); },
+                 .hand_in = [this](Callback on_done) { hand_in(false, std::move(on_done)); },
+                 .on_end = [this](const Ending& ending) { on_steps_end(ending); }}),
       winding_up_(premises.loop, [this] { wind_up(); }),
       timer_(premises.loop),
       wind_down_timer_(premises.loop) {
-  for (const auto& [name, value] : orders_.secret_values) declared_.push_back(value);
-  for (const auto& [name, users] : orders_.spec.secrets)
-    variables_.push_back({name, orders_.secret_values.at(name), users});
+  if (orders_.notice) log_.add(0, LogKind::note, *orders_.notice);
+  if (orders_.heritage) commands_.inherit(*orders_.heritage, !resumes(orders_), orders_.boot.saved_memory);
   auto& progress = status_.progress;
   progress.state = SandboxState::booting;
   progress.keeper_pid = ::getpid();
@@ -76,36 +69,39 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
 }
 
 void Sandbox::on_contact() {
-  if (!premises_.ca_certificates.empty()) guest_.configure({.ca_certificates = premises_.ca_certificates});
-  if (orders_.spec.setup.empty()) egress_.end_setup();
+  if (!premises_.ca_certificates.empty() && !orders_.boot.saved_memory)
+    guest_.configure({.ca_certificates = premises_.ca_certificates});
+  if (director_.history().touched) guest_.configure({.distrust_workspace = true});
+  if (orders_.spec.setup.empty() && !orders_.spec.source.repo) egress_.end_setup();
   send_secrets();
-  if (!premises_.source) {
-    on_ready();
-    return;
-  }
-  const ToolRequest unpack{Tool::unpack, workspace_path};
-  upload_.emplace(guest_, unpack, runner_user, std::move(premises_.source),
-                  [this](const std::optional<Error>& failure) {
-                    if (ending_) return;
-                    if (!failure) {
-                      on_ready();
-                      return;
-                    }
-                    end({SandboxEnd::failed, failure->code() == Code::disk_full ? Fault::limit : Fault::workload,
-                         fmt::format("the source could not be copied in: {}", failure->what())});
-                  });
+  commands_.wake_all();
+  arrival_.start([this](const std::optional<Ending>& failure) { on_arrival(failure); });
 }
 
-void Sandbox::send_secrets() { guest_.configure({.variables = variables_, .secrets = declared_}); }
+void Sandbox::send_secrets() { guest_.configure({.variables = variables_.all, .secrets = variables_.declared}); }
+
+void Sandbox::on_arrival(const std::optional<Ending>& failure) {
+  if (ending_) return;
+  if (failure) return end(*failure);
+  if (arrival_.checkout()) status_.progress.checkout = arrival_.checkout();
+  if (orders_.spec.setup.empty()) egress_.end_setup();
+  cache_.restore([this] {
+    if (!ending_) on_ready();
+  });
+}
 
 void Sandbox::on_ready() {
+  auto& progress = status_.progress;
   ::unlinkat(premises_.directory, keeper_file::source, 0);
-  if (!orders_.spec.bundle.empty()) {
-    status_.progress.bundle = bundle_.emplace(guest_, orders_, premises_.directory, redactor_).summary();
+  premises_.files.pages.reset();
+  if (!orders_.spec.bundle.empty() && orders_.spec.branches.empty()) {
+    const BundleRequest request{orders_.spec.bundle, orders_.config.bundle};
+    progress.bundle = bundle_.emplace(guest_, request, premises_.directory, redactor_).summary();
   }
-  ready_at_ = steady_now();
-  status_.progress.state = SandboxState::running;
-  status_.progress.ready_at = wall_now();
+  ready_at_ = steady_now() - progress.time_used;
+  progress.state = SandboxState::running;
+  progress.ready_at = wall_now();
+  progress.paused_at.reset();
   keep_time();
   if (orders_.spec.is_run()) director_.start();
 }
@@ -116,11 +112,78 @@ void Sandbox::keep_time() {
   const auto age = elapsed_since(ready_at_);
   premises_.deadline.move_to(schedule_.hard_deadline - age);
   guest_.configure({.power_off_after = schedule_.hard_deadline - age});
-  timer_.start(schedule_.limit - age, [this] {
-    end({SandboxEnd::time_limit, Fault::limit, "the time limit of " + to_text(schedule_.limit) + " was reached"});
+  timer_.start(schedule_.limit - age, [this] { on_limit(); });
+  progress.ends_at = *progress.ready_at - progress.time_used + schedule_.limit;
+  progress.deadline_at = *progress.ready_at - progress.time_used + schedule_.hard_deadline;
+  publish();
+}
+
+void Sandbox::on_limit() {
+  const Ending ending{SandboxEnd::time_limit, Fault::limit,
+                      "the time limit of " + to_text(schedule_.limit) + " was reached"};
+  if (orders_.spec.keeping.pause_at_limit && !saving_) {
+    save({"at-limit", orders_.memory_to_save, false, true}, [this, ending](const auto& failure) {
+      if (failure) end(ending);
+    });
+  } else if (!orders_.spec.keeping.pause_at_limit) {
+    end(ending);
+  }
+}
+
+void Sandbox::on_steps_end(const Ending& ending) {
+  if (ending.reason != SandboxEnd::succeeded || !orders_.spec.is_saved_after_steps()) return end(ending);
+  if (saving_) return wind_down_timer_.start(10ms, [this, ending] { on_steps_end(ending); });
+  save({"after-steps", orders_.memory_to_save, orders_.spec.keeping.snapshot, true}, [this](const auto& failure) {
+    if (failure) end({.message = "the state after the steps could not be saved: " + *failure});
   });
-  progress.ends_at = *progress.ready_at + schedule_.limit;
-  progress.deadline_at = *progress.ready_at + schedule_.hard_deadline;
+}
+
+void Sandbox::save(const SaveOrder& order, const OnDone& on_done) {
+  expect_running();
+  if (saving_) throw Error(Code::conflict, "the sandbox is being saved already; try again");
+  if (!saver_) saver_.emplace(premises_, guest_, redactor_, [this] { return heritage(); });
+  saving_ = order;
+  on_saved_ = on_done;
+  const auto begin = [this] {
+    if (!destroyed_) saver_->save(*saving_, variables_.declared, [this](const auto& failure) { on_saved(failure); });
+  };
+  order.pause ? hand_in(true, begin) : begin();
+}
+
+Heritage Sandbox::heritage() const {
+  Heritage heritage{orders_.id,          orders_.spec,        variables_.all,
+                    variables_.declared, redactor_.values(),  commands_.saved(),
+                    log_.output_size(),  director_.history(), status_.progress.checkout};
+  heritage.spec.network = network_;
+  heritage.workspace.touched = heritage.workspace.touched || commands_.has_served_unprivileged_user();
+  return heritage;
+}
+
+void Sandbox::on_saved(const std::optional<std::string>& failure) {
+  if (destroyed_) return;
+  if (std::exchange(saving_, std::nullopt)->pause && !failure) {
+    become_paused();
+  } else {
+    keep_time();
+  }
+  std::exchange(on_saved_, nullptr)(failure);
+  if (const auto ending = std::exchange(put_off_ending_, std::nullopt)) end(*ending);
+}
+
+void Sandbox::become_paused() {
+  auto& progress = status_.progress;
+  commands_.suspend_all();
+  ending_ = {SandboxEnd::released, Fault::none, "the sandbox was paused"};
+  destroy_vm(ending_->message);
+  // One that was paused at its limit has it all again.
+  const auto age = elapsed_since(ready_at_);
+  progress.time_used =
+      age >= schedule_.limit && orders_.spec.keeping.pause_at_limit ? 0s : std::min(age, schedule_.limit);
+  progress.state = SandboxState::paused;
+  progress.paused_at = wall_now();
+  progress.ends_at = progress.deadline_at = std::nullopt;
+  progress.keeper_pid = progress.qemu_pid = std::nullopt;
+  handlers_.on_ended();
   publish();
 }
 
@@ -139,16 +202,14 @@ void Sandbox::add_secrets(const std::vector<Variable>& secrets) {
   expect_running();
   for (const auto& secret : secrets) {
     redactor_.add({secret.value});
-    if (std::ranges::count(declared_, secret.value) == 0) declared_.push_back(secret.value);
-    std::erase_if(variables_, [&](const Variable& old) { return old.name == secret.name; });
-    variables_.push_back(secret);
+    variables_.add_secret(secret);
   }
   send_secrets();
 }
 
 void Sandbox::set_network(const NetworkPolicy& policy) {
   expect_running();
-  egress_.set_policy(policy);
+  egress_.set_policy(network_ = policy);
   status_.progress.network = policy;
   for (auto& entry : status_.progress.network.allow) entry = redactor_(entry);
   publish();
@@ -171,7 +232,7 @@ void Sandbox::hand_in(bool last, Callback on_done) {
     on_done();
     return;
   }
-  bundle_->collect(declared_, last, [this, on_done = std::move(on_done)] {
+  bundle_->collect(variables_.declared, last, [this, on_done = std::move(on_done)] {
     status_.progress.bundle = bundle_->summary();
     on_done();
   });
@@ -183,13 +244,21 @@ void Sandbox::end(const Ending& ending) {
     end_at_once(ending);
     return;
   }
+  bound_ending();
+  if (saving_) {
+    put_off_ending_ = put_off_ending_.value_or(ending);
+    return;
+  }
   ending_ = {ending.reason, ending.fault, redactor_(ending.message)};
   director_.halt();
   commands_.stop_all(ending.reason == SandboxEnd::time_limit ? CommandEnd::timeout : CommandEnd::cancelled);
+  winding_up_.schedule();
+}
+
+void Sandbox::bound_ending() {
   const auto left = schedule_.hard_deadline - closing_time - elapsed_since(ready_at_);
   timer_.start(std::min(left, orders_.config.time.deadline_grace),
                [this] { end_at_once({.message = "the guest took too long"}); });
-  winding_up_.schedule();
 }
 
 void Sandbox::wind_up() {
@@ -198,22 +267,30 @@ void Sandbox::wind_up() {
 }
 
 void Sandbox::end_at_once(const Ending& ending) {
-  if (std::exchange(destroyed_, true)) return;
+  if (destroyed_) return;
   const auto cause = redactor_(ending.message);
-  if (!ending_) ending_ = {ending.reason, ending.fault, cause};
-  timer_.cancel();
-  director_.halt();
+  const auto first = put_off_ending_.value_or(ending);
+  if (!ending_) ending_ = {first.reason, first.fault, redactor_(first.message)};
   try {
-    if (bundle_) bundle_->close(cause);
-    guest_.destroy();
-    log_.finish();
+    destroy_vm(cause);
   } catch (const Error& error) {
     ending_ = {SandboxEnd::host_fault, Fault::platform, error.what()};
   }
   if (bundle_) status_.progress.bundle = bundle_->summary();
   status_.progress.end(*ending_, wall_now());
+  if (on_saved_) std::exchange(on_saved_, nullptr)(ending_->message);
   handlers_.on_ended();
   publish();
+}
+
+void Sandbox::destroy_vm(const std::string& cause) {
+  destroyed_ = true;
+  timer_.cancel();
+  director_.halt();
+  if (bundle_) bundle_->close(cause);
+  guest_.destroy();
+  premises_.files = {};
+  log_.finish();
 }
 
 // The watchers are told first: they can still learn of an ending that a full disk keeps out of the file.

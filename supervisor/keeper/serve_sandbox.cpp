@@ -72,6 +72,7 @@ class Server {
   void on_ended() {
     ended_ = true;
     ::unlinkat(premises_.directory, keeper_file::socket, 0);
+    premises_.lock.reset();  // A sandbox that resumes gets its next keeper while this one lingers.
     tell(&Session::on_ended);
     linger_.start(linger, [this] { loop_.stop(); });
     stop_if_done();

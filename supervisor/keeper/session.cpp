@@ -49,6 +49,8 @@ void Session::on_frame(const Frame& frame) {
 void Session::begin(KeeperRequest request) {
   operation_ = request.operation;
   auto& commands = sandbox_.commands();
+  if (operation_ != Operation::watch && operation_ != Operation::stop && operation_ != Operation::wind_down)
+    expect_no_pause();
   switch (request.operation) {
     case Operation::watch:
       status_due_ = activity_due_ = true;
@@ -80,6 +82,9 @@ void Session::begin(KeeperRequest request) {
     case Operation::list_commands:
       answer(FrameType::result, encode(commands.running()));
       return;
+    case Operation::save:
+      save(request.save.value());
+      return;
     case Operation::stop:
       sandbox_.end({request.reason.value(), Fault::none, request.message.value()});
       break;
@@ -99,6 +104,22 @@ void Session::begin(KeeperRequest request) {
       break;
   }
   answer(FrameType::result, encode(sandbox_.status()));
+}
+
+void Session::save(const SaveOrder& order) {
+  self_ = std::make_shared<Session*>(this);
+  sandbox_.save(order, [self = std::weak_ptr(self_)](const std::optional<std::string>& failure) {
+    const auto alive = self.lock();
+    if (!alive) return;
+    auto& session = **alive;
+    failure ? session.answer(FrameType::failure,
+                             encode(Failure::of(Error(Code::unavailable, "the sandbox was not saved: " + *failure))))
+            : session.answer(FrameType::result, encode(session.sandbox_.status()));
+  });
+}
+
+void Session::expect_no_pause() const {
+  if (sandbox_.is_pausing()) throw Error(Code::conflict, "the sandbox is being paused; try again");
 }
 
 void Session::follow(std::shared_ptr<Command> command) {
@@ -128,6 +149,7 @@ void Session::expect_held(std::uint64_t offset) const {
 
 void Session::take_input(const Frame& frame) {
   if (!input_offset_) violation("this operation takes no input");
+  expect_no_pause();
   if (frame.type == FrameType::data) {
     command_->write_input(*input_offset_, frame.payload);
     *input_offset_ += frame.payload.size();
@@ -171,6 +193,9 @@ void Session::send_about_command() {
     if (command_->stdout_has_ended() && !std::exchange(told_stdout_end_, true)) connection_.send({FrameType::end});
   }
   const bool waits = awaits_end_ || input_offset_ || (awaits_start_ && !command_->has_started());
+  if (command_->is_suspended())
+    throw Error(Code::conflict,
+                "the sandbox was paused; the command goes on when it resumes, and `wait` gives its end");
   if (command_->has_ended() || !waits) answer(FrameType::result, encode(command_->record()));
 }
 

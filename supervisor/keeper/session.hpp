@@ -20,6 +20,8 @@ class Session final : private CommandObserver {
  private:
   void on_frame(const Frame& frame);
   void begin(KeeperRequest request);
+  void save(const SaveOrder& order);
+  void expect_no_pause() const;
   void follow(std::shared_ptr<Command> command);
   void expect_held(std::uint64_t offset) const;
   void read_output_from(std::uint64_t offset);
@@ -39,6 +41,7 @@ class Session final : private CommandObserver {
   std::shared_ptr<Command> command_;
   std::optional<std::uint64_t> output_offset_;
   std::optional<std::uint64_t> input_offset_;
+  std::shared_ptr<Session*> self_;  // For a callback that may come after the session has gone.
   bool awaits_start_ = false;
   bool owes_start_ = false;
   bool awaits_end_ = false;

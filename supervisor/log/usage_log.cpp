@@ -14,8 +14,8 @@ constexpr int gaps_in_age = 500;
 }  // namespace
 
 UsageLog::UsageLog(int directory, Duration heartbeat)
-    : file_(open_file(usage_file, O_WRONLY | O_CREAT | O_TRUNC, 0600, directory)), shortest_gap_(heartbeat / 2) {
-  write_all(file_.get(), header);
+    : file_(open_file(usage_file, O_WRONLY | O_CREAT, 0600, directory)), shortest_gap_(heartbeat / 2) {
+  if (::lseek(file_.get(), 0, SEEK_END) == 0) write_all(file_.get(), header);
 }
 
 // A full disk ends the history, and not the sandbox.

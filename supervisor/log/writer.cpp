@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include <unistd.h>
 #include "common/base/text.hpp"
 #include "supervisor/spec/config.hpp"
 
@@ -83,12 +84,14 @@ void HeadAndTail::release_tail() {
   tail_size_ = dropped_ = 0;
 }
 
-LogWriter::LogWriter(Fd file, const LogLimits& limits)
+LogWriter::LogWriter(Fd file, const LogLimits& limits, std::uint64_t earlier_output)
     : file_(std::move(file)),
       command_limit_(limits.command),
       compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx),
-      sandbox_(limits.sandbox, "sandbox", [this](const LogPiece& piece) { gather(piece); }) {
-  write_all(file_.get(), log_magic);
+      sandbox_(limits.sandbox, "sandbox", [this](const LogPiece& piece) { gather(piece); }),
+      output_size_(earlier_output) {
+  sandbox_.spend(earlier_output);
+  if (::lseek(file_.get(), 0, SEEK_END) <= 0) write_all(file_.get(), log_magic);
 }
 
 LogWriter::~LogWriter() = default;
@@ -97,7 +100,10 @@ void LogWriter::add(std::uint32_t command, LogKind kind, std::string_view bytes)
   if (bytes.empty()) return;
   const LogPiece piece{command, kind, wall_now(), bytes};
   if (is_output(kind)) {
-    const auto pass_on = [this](const LogPiece& kept) { is_output(kept.kind) ? sandbox_.add(kept) : gather(kept); };
+    const auto pass_on = [this](const LogPiece& kept) {
+      output_size_ += kept.bytes.size();
+      is_output(kept.kind) ? sandbox_.add(kept) : gather(kept);
+    };
     commands_.try_emplace(command, command_limit_, "command", pass_on).first->second.add(piece);
     return;
   }

@@ -32,6 +32,7 @@ class HeadAndTail {
 
   void add(LogPiece piece);
   void release_tail();
+  void spend(std::uint64_t bytes) { head_left_ -= std::min(head_left_, bytes); }
 
  private:
   struct Kept {
@@ -55,7 +56,8 @@ class HeadAndTail {
 
 class LogWriter {
  public:
-  LogWriter(Fd file, const LogLimits& limits);
+  // It goes on from the end of a file that is not empty, in which `earlier_output` bytes count against the limit.
+  LogWriter(Fd file, const LogLimits& limits, std::uint64_t earlier_output = 0);
   LogWriter(const LogWriter&) = delete;
   LogWriter& operator=(const LogWriter&) = delete;
   ~LogWriter();
@@ -67,6 +69,7 @@ class LogWriter {
   // Keeps back the first bytes of a UTF-8 character, so that a block is valid text if its stream is.
   void flush();
   void finish();
+  std::uint64_t output_size() const { return output_size_; }
 
  private:
   void gather(const LogPiece& piece);
@@ -77,6 +80,7 @@ class LogWriter {
   ByteSize command_limit_;
   std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> compressor_;
   HeadAndTail sandbox_;
+  std::uint64_t output_size_;
   std::map<std::uint32_t, HeadAndTail> commands_;
   LogPiece gathering_{};
   std::string gathered_;

@@ -36,7 +36,12 @@ std::string read_line(const Fd& file, std::uint64_t line) {
 }  // namespace
 
 std::uint64_t EgressLog::add(const EgressEntry& entry) {
-  if (!file_) file_ = open_file(name_, O_WRONLY | O_CREAT | O_TRUNC, 0600, directory_);
+  if (!file_) {
+    file_ = open_file(name_, O_RDWR | O_CREAT, 0600, directory_);
+    const auto first = read_line(file_, 0);  // A sandbox that was paused has one already.
+    const auto header = first.starts_with('{') ? decode<Header>(first, Encoding::json) : Header{};
+    total_ = header.listed + header.unlisted;
+  }
   const auto number = total_++;
   update(number, entry);
   const auto listed = std::min(total_, capacity_);

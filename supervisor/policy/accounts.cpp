@@ -32,13 +32,13 @@ void check_user_allowed(const std::string& user, const Policy& policy, const std
 }
 
 void check_steps_allowed(const SandboxSpec& spec, const Policy& policy) {
-  if (policy.steps && spec.steps.size() > *policy.steps) {
-    throw Error(Code::resources_exceed_limit,
-                fmt::format("the run has {} steps (policy.steps is {})", spec.steps.size(), *policy.steps), "/steps");
-  }
-  for (const auto& [list, steps] : {std::pair{"setup", &spec.setup}, {"steps", &spec.steps}}) {
+  for (const auto& [pointer, steps] : step_lists(spec)) {
+    if (policy.steps && steps != &spec.setup && steps->size() > *policy.steps) {
+      throw Error(Code::resources_exceed_limit,
+                  fmt::format("the run has {} steps (policy.steps is {})", steps->size(), *policy.steps), pointer);
+    }
     for (std::size_t i = 0; i < steps->size(); ++i) {
-      check_user_allowed((*steps)[i].user.value_or(""), policy, fmt::format("/{}/{}/user", list, i));
+      check_user_allowed((*steps)[i].user.value_or(""), policy, fmt::format("{}/{}/user", pointer, i));
     }
   }
 }

@@ -4,6 +4,7 @@ supervisor_sources += files(
   'failures.cpp',
   'metering.cpp',
   'placement.cpp',
+  'plan.cpp',
   'queue.cpp',
   'rates.cpp',
   'sizes.cpp',

@@ -5,33 +5,45 @@
 #include <algorithm>
 
 #include "common/base/text.hpp"
+#include "supervisor/host/architecture.hpp"
 
 namespace sandglass {
 namespace {
 
-constexpr const char* x86 = "amd64";
-constexpr const char* arm = "arm64";
+constexpr Size largest_on_arm{64, 512_GiB};
 
 [[noreturn]] void refuse_architecture(const std::string& problem) {
   throw Error(Code::invalid_argument, problem, "/arch");
 }
 
+}  // namespace
+
 std::string architecture_named(const std::string& text) {
-  static const StringMap names{{"auto", "auto"}, {x86, x86},   {"x86", x86},    {"x86_64", x86},
-                               {arm, arm},       {"arm", arm}, {"aarch64", arm}};
+  static const StringMap names{{"auto", "auto"}, {amd64, amd64}, {"x86", amd64},    {"x86_64", amd64},
+                               {arm64, arm64},   {"arm", arm64}, {"aarch64", arm64}};
   const auto found = names.find(lower_case(trim(text)));
   if (found == names.end()) refuse_architecture(in_quotes(text) + " is no architecture; choose auto, amd64 or arm64");
   return found->second;
 }
 
-}  // namespace
+std::string choose_architecture(const ArchitectureWish& wish, const std::vector<std::string>& image_has) {
+  const auto asked = architecture_named(wish.asked);
+  const auto& wanted = asked == "auto" ? wish.projects : asked;
+  if (std::ranges::count(image_has, wanted) > 0) return wanted;
+  if (asked == "auto" || wish.check) return image_has.front();
+  refuse_architecture(fmt::format("the image is not built for {}; it has {}", asked, join(image_has, " and ")));
+}
 
-void check_architecture(const CreateRequest& request, const std::string& image_has) {
-  const auto asked = architecture_named(request.spec.arch);
-  if (asked != "auto" && asked != image_has && !request.check) {
-    refuse_architecture(fmt::format("the image is not built for {}; it has {}", asked, image_has));
+Size size_on(const std::string& architecture, const std::string& size_class, Size size) {
+  if (architecture != arm64) return size;
+  if (size.cores > largest_on_arm.cores || size.memory > largest_on_arm.memory) {
+    throw Error(Code::resources_exceed_limit,
+                fmt::format("an arm64 sandbox has at most {} cores and {}", largest_on_arm.cores,
+                            to_text(largest_on_arm.memory)),
+                "/class");
   }
-  if (image_has != x86) refuse_architecture(fmt::format("{} guests are not yet available", image_has));
+  if (size_class == "small") size.cores = std::max(size.cores / 2, 1U);
+  return size;
 }
 
 bool shows_wrong_architecture(std::string_view line) {

@@ -6,7 +6,8 @@ namespace sandglass {
 
 Bucket bucket_of(std::string_view method, std::string_view pattern) {
   const auto has = [&](const char* part) { return pattern.find(part) != std::string_view::npos; };
-  if (std::ranges::any_of(std::array{"/commands", "/files", "/archive", "/push", "/tunnels", "/ssh-host-key"}, has))
+  if (std::ranges::any_of(std::array{"/commands", "/cells", "/files", "/archive", "/push", "/tunnels", "/ssh-host-key"},
+                          has))
     return Bucket::runtime;
   return method == "GET" ? Bucket::read : Bucket::management;
 }

@@ -32,6 +32,11 @@ Duration extended_limit(Duration limit, Duration extension, std::optional<Durati
   return within(limit + extension, cap.value_or(a_year), "the plan's longest_run");
 }
 
+bool is_due_to_pause(const Idleness& idleness, Duration idle_pause, const TimeRules& rules) {
+  if (idleness.cell_is_running) return idleness.deserted >= rules.leave + rules.leave_for_cell;
+  return !idleness.command_is_running && (idleness.unused >= idle_pause || idleness.deserted >= rules.leave);
+}
+
 std::optional<Duration> exec_limit_for(std::optional<Duration> asked, std::optional<Duration> usual,
                                        const Policy& policy) {
   if (asked) return within(*asked, policy.longest_exec, "policy.longest_exec");

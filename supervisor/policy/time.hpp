@@ -24,6 +24,15 @@ Duration extended_limit(Duration limit, Duration extension, std::optional<Durati
 std::optional<Duration> exec_limit_for(std::optional<Duration> asked, std::optional<Duration> usual,
                                        const Policy& policy);
 
+// Of a sandbox that asked to be paused when it is idle.
+struct Idleness {
+  Duration unused{};                 // Since the last call or command.
+  std::optional<Duration> deserted;  // Since that, and since its last client left, if it has had one.
+  bool command_is_running = false;
+  bool cell_is_running = false;
+};
+bool is_due_to_pause(const Idleness& idleness, Duration idle_pause, const TimeRules& rules);
+
 // Counts the keeper's own ticks rather than time, so that a stalled or suspended host is not held against the guest.
 class Lease {
  public:

@@ -14,6 +14,7 @@ CommandRecord stored_receipt(const LiveSandbox& sandbox, const std::string& name
   const auto record = sandbox.record();
   auto receipt = LogReader(sandbox.attempt_directory(record.attempts) + "/" + keeper_file::log, {name}).find_command();
   if (!receipt) throw no_such_command(name);
+  if (!record.ended()) return *receipt;
   const auto& progress = record.progress;
   settle(*receipt, {progress.reason.value(), progress.fault.value(), progress.message.value()},
          progress.ended_at.value());
@@ -86,6 +87,9 @@ KeeperRequest plan_command(ExecRequest request, const Policy& policy, const Time
 
 CommandRecord command_receipt(const std::shared_ptr<LiveSandbox>& sandbox, const std::string& name, bool wait,
                               Caller caller) {
+  if (sandbox->record().paused()) {
+    if (auto receipt = stored_receipt(*sandbox, name); receipt.result || !wait) return receipt;
+  }
   try {
     return SandboxCall(sandbox, {.operation = Operation::receipt, .name = name, .wait = wait}, caller)
         .result<CommandRecord>();

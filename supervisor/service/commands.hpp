@@ -36,6 +36,7 @@ class SandboxCall {
 
  private:
   std::shared_ptr<LiveSandbox> sandbox_;
+  LiveSandbox::Use use_{*sandbox_};
   Caller caller_;
   std::optional<KeeperChannel> channel_;
 };

@@ -21,6 +21,7 @@ struct Home {
   std::optional<std::string> budget_used_up(const std::string& account, const Config& config, Timestamp now);
 
   std::string directory_of(const std::string& id) const { return path + "/sandboxes/" + id; }
+  std::string snapshots_directory() const { return path + "/snapshots"; }
   // For a message that someone other than the operator will read.
   std::string without_host_paths(std::string text) const;
 
@@ -30,6 +31,7 @@ struct Home {
   const ImageStore images;
   Store store;
   const Vault vault;
+  std::mutex using_snapshots;  // Held to link the files of one, or to take its folder away.
   Entrance entrance;
 };
 

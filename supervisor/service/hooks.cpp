@@ -82,7 +82,12 @@ void alert_boot_failed(const Config& config, const LiveSandbox& sandbox, const s
       console += event.text.value_or("");
     });
   }
-  const Fd input = make_memory_file(encode(alert, Encoding::json) + "\n");
+  send_alert(config, encode(alert, Encoding::json));
+}
+
+void send_alert(const Config& config, const std::string& alert) {
+  if (config.alert_command.empty()) return;
+  const Fd input = make_memory_file(alert + "\n");
   const auto failure =
       run_hook({config.alert_command, {{STDIN_FILENO, input.get()}, {STDERR_FILENO, STDERR_FILENO}}}, config.time.hook);
   if (failure) throw Error(Code::unavailable, "alert_command " + *failure);

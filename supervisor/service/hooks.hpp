@@ -9,7 +9,9 @@ namespace sandglass {
 std::string project_secret(const Config& config, const std::string& account, const std::string& project,
                            const std::string& name);
 
-// Tells alert_command, if there is one, that the sandbox's second boot has failed too. Throws if that fails.
+// Gives alert_command, if there is one, this JSON object. Throws if that fails.
+void send_alert(const Config& config, const std::string& alert);
+// Tells it that the sandbox's second boot has failed too.
 void alert_boot_failed(const Config& config, const LiveSandbox& sandbox, const std::string& message);
 
 }  // namespace sandglass

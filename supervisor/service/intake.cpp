@@ -11,7 +11,8 @@
 #include "supervisor/policy/placement.hpp"
 #include "supervisor/policy/time.hpp"
 #include "supervisor/service/hooks.hpp"
-#include "supervisor/service/machines.hpp"
+#include "supervisor/service/image_choice.hpp"
+#include "supervisor/spec/containers.hpp"
 
 namespace sandglass {
 namespace {
@@ -39,6 +40,19 @@ bool same_work(const SandboxSpec& one, const SandboxSpec& other) {
   return encode(all_steps(one)) == encode(all_steps(other));
 }
 
+// What the request leaves open is as it was in the saved VM.
+void take_after(SandboxSpec& spec, const Ancestor& ancestor) {
+  const auto& record = ancestor.record;
+  if (spec.image != SandboxSpec{}.image && spec.image != record.image && spec.image != record.image_digest)
+    throw Error(Code::invalid_argument, "the snapshot is of the image " + record.image + "; leave the image out",
+                "/image");
+  spec.image = record.image_digest;
+  spec.keeping.from = record.id;
+  if (!spec.size)
+    spec.size = record.size_class == "custom" ? SizeRequest{.custom = record.size} : SizeRequest{record.size_class};
+  if (spec.network.reach == Reach::internet) spec.network = ancestor.saved.heritage.spec.network;
+}
+
 }  // namespace
 
 Error no_such_sandbox(const std::string& id) {
@@ -52,22 +66,30 @@ Intake::Intake(Home& home, Principal who)
       terms_(terms_of(*config_, who_.account)),
       host_(home.room(config_->host)) {}
 
-Submission Intake::prepare(CreateRequest request) {
+Submission Intake::prepare(CreateRequest request, std::shared_ptr<const Ancestor> ancestor) {
   auto& spec = request.spec;
   take_into_scope(spec);
+  expand_containers(spec);
   check_request(request);
+  if (spec.keeping.from && !ancestor)
+    ancestor = std::make_shared<Ancestor>(ancestor_named(home_, who_, *spec.keeping.from));
+  if (ancestor) take_after(spec, *ancestor);
+  if (spec.keeping.idle_pause == 0s) spec.keeping.idle_pause = config_->time.idle_pause;
   fetch_project_secrets(request);
   check_secrets(spec.secrets, request.secret_values);
   check_steps_allowed(spec, terms_.policy);
   check_location(spec.location, *config_);
 
-  const Redactor redactor(values_to_hide(spec, request.secret_values));
+  Redactor redactor(values_to_hide(spec, request.secret_values));
+  if (ancestor) redactor.add(ancestor->saved.heritage.hidden);
   Submission submission{
-      {.run = fit_to_keep(spec, redactor)}, {spec, request.secret_values}, request.confirm, request.queue};
+      {.run = fit_to_keep(spec, redactor)}, {spec, request.secret_values}, request.confirm, request.queue, ancestor};
   auto& [record, run, request_digest] = static_cast<NewRun&>(submission);
   run.check = request.check;
   run.project_secrets = request.project_secrets;
   for (const auto& doubt : doubts_about(spec, *config_)) run.doubts.push_back(redactor(doubt));
+  if (ancestor && !ancestor->saved.heritage.variables.empty())
+    run.doubts.emplace_back("it inherited variables or secrets");
   if (request.request_id) request_digest = sha256_of(*request.request_id);
   record = {
       .id = random_id(12),
@@ -78,18 +100,21 @@ Submission Intake::prepare(CreateRequest request) {
       .attached = request.attached,
       .progress = {.time_limit = time_limit_for(spec.timeout, terms_.policy, terms_.plan), .network = run.spec.network},
       .setup_steps = static_cast<std::uint32_t>(spec.setup.size()),
-      .location = config_->location};
-  set_size(record, spec);
+      .location = config_->location,
+      .from = spec.keeping.from,
+      .idle_pause = spec.keeping.idle_pause};
+  if (ancestor) record.progress.checkout = ancestor->record.checkout;
+  set_size(record, spec, ancestor ? ancestor->record.size.disk : ByteSize{});
   if (const auto warning = slow_setup_warning(spec)) record.warnings.push_back(*warning);
 
-  require_qemu();
-  const auto image = find_image(spec.image);
-  check_architecture(request, image.architecture);
+  const auto image = image_for(home_, who_, request);
+  record.size = size_on(image.architecture, record.size_class, record.size);
   record.image = image.name;
   record.image_digest = image.digest;
   record.architecture = image.architecture;
 
   if (request.check) submission.launch.spec.steps.clear();
+  if (request.check) submission.launch.spec.branches.clear();
   if (request.retry_of) link_to_original(submission, request, redactor);
   for (const auto& step : all_steps(submission.launch.spec)) {
     record.progress.steps.emplace_back(redactor.describe(*step.name, command_for(step))).step = true;
@@ -114,32 +139,21 @@ void Intake::fetch_project_secrets(CreateRequest& request) {
   }
 }
 
-Image Intake::find_image(const std::string& reference) const {
-  if (auto image = home_.images.find(reference)) return *image;
-  auto names = home_.images.recipes();
-  if (std::ranges::count(names, reference) > 0) {
-    throw Error(Code::image_not_built,
-                fmt::format("the image {0} has not been built; {1}run `sandglass image build {0}`", reference,
-                            who_.is_operator() ? "" : "ask the operator to "),
-                "/image");
-  }
-  for (const auto& image : home_.images.list()) {
-    if (std::ranges::count(names, image.name) == 0) names.push_back(image.name);
-  }
-  const std::vector<std::string_view> candidates(names.begin(), names.end());
-  throw Error(Code::image_not_found,
-              fmt::format("there is no image {}{}", in_quotes(reference), suggestion(reference, candidates)), "/image");
-}
-
-void Intake::set_size(SandboxRecord& record, const SandboxSpec& spec) const {
-  auto allocation = allocate(spec.size, *config_);
+Allocation Intake::allocation_for(const std::optional<SizeRequest>& size, ByteSize least_disk) const {
+  auto allocation = allocate(size, *config_);
+  allocation.size.disk = std::max(allocation.size.disk, least_disk);
   if (const auto why = reason_too_large(allocation.size, terms_.plan, host_, config_->host)) {
     throw Error(Code::resources_exceed_limit,
                 fmt::format("the class {} has {}, and {}; `sandglass limits` lists what fits", allocation.size_class,
                             describe(allocation.size), *why),
                 "/class");
   }
-  if (spec.is_run()) {
+  return allocation;
+}
+
+void Intake::set_size(SandboxRecord& record, const SandboxSpec& spec, ByteSize least_disk) const {
+  auto allocation = allocation_for(spec.size, least_disk);
+  if (spec.is_run() && !spec.keeping.from) {
     record.advice =
         advise(spec, allocation.size, home_.store.ended_runs(record.account, record.project, runs_to_learn_from),
                class_offers(*config_, terms_.plan, host_));

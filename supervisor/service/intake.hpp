@@ -3,6 +3,7 @@
 
 #include "supervisor/policy/accounts.hpp"
 #include "supervisor/service/launch.hpp"
+#include "supervisor/service/snapshots.hpp"
 
 namespace sandglass {
 
@@ -10,6 +11,7 @@ struct Submission : NewRun {
   Launch launch;
   bool confirm = false;
   bool may_wait = true;
+  std::shared_ptr<const Ancestor> ancestor;
 };
 
 class Intake {
@@ -17,7 +19,10 @@ class Intake {
   Intake(Home& home, Principal who);
 
   // Everything that does not depend on what else is queued or running.
-  Submission prepare(CreateRequest request);
+  // Without an `ancestor`, it is the snapshot that the request names, if any.
+  Submission prepare(CreateRequest request, std::shared_ptr<const Ancestor> ancestor = nullptr);
+  // Throws if the account cannot have that size.
+  Allocation allocation_for(const std::optional<SizeRequest>& size, ByteSize least_disk) const;
   // The sandbox that an earlier request with the same id made. Throws if that request was a different one.
   std::optional<std::string> earlier_for(const Submission& submission) const;
   // The rest. Nothing else may be submitted between this and storing them.
@@ -26,8 +31,7 @@ class Intake {
  private:
   void take_into_scope(SandboxSpec& spec) const;
   void fetch_project_secrets(CreateRequest& request);
-  Image find_image(const std::string& reference) const;
-  void set_size(SandboxRecord& record, const SandboxSpec& spec) const;
+  void set_size(SandboxRecord& record, const SandboxSpec& spec, ByteSize least_disk) const;
   void link_to_original(Submission& submission, const CreateRequest& request, const Redactor& redactor) const;
 
   Home& home_;

@@ -38,10 +38,12 @@ std::optional<HostUser> keeper_user(const Config& config) {
   return user;
 }
 
-Process start_keeper(Orders orders) {
+Process start_keeper(Orders orders, Lifetime lifetime) {
   orders.user = keeper_user(orders.config);
-  if (orders.user)
-    check(::chown(orders.directory.c_str(), orders.user->uid, orders.user->gid), "hand over", orders.directory);
+  for (const auto& folder : {orders.directory, orders.directory + "/" + base_folder}) {
+    if (orders.user && file_exists(folder))
+      check(::lchown(folder.c_str(), orders.user->uid, orders.user->gid), "hand over", folder);
+  }
   const bool serves = orders.purpose == Purpose::sandbox;
   const Fd listener = serves ? listen_unix(orders.directory, keeper_file::socket) : open_file("/dev/null", O_RDONLY);
   const Fd message = make_memory_file(encode(orders));
@@ -51,7 +53,7 @@ Process start_keeper(Orders orders) {
                                   {STDERR_FILENO, STDERR_FILENO},
                                   {keeper_listener, listener.get()}},
                   .environment = {{std::string("PATH=") + (path == nullptr ? "/usr/bin" : path)}},
-                  .lifetime = serves ? Lifetime::independent : Lifetime::bound});
+                  .lifetime = serves ? lifetime : Lifetime::bound});
 }
 
 // The pid is trusted only if it still holds the lock after the pidfd has pinned it.

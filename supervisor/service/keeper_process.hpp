@@ -10,7 +10,8 @@ namespace sandglass {
 std::optional<HostUser> keeper_user(const Config& config);
 
 // `orders.directory` exists. The keeper's socket takes connections as soon as this returns.
-Process start_keeper(Orders orders);
+// Only a sandbox's keeper outlives its Process, and not even that if it is `bound`.
+Process start_keeper(Orders orders, Lifetime lifetime = Lifetime::independent);
 // Kills the keeper that works in this folder, if there is one.
 void kill_keeper(const std::string& directory);
 // What it last wrote.

@@ -20,8 +20,12 @@ void for_each_text(SandboxSpec& spec, const std::function<void(std::string&)>& v
     visit(secret.name);
     std::ranges::for_each(secret.users, visit);
   }
-  for (auto* steps : {&spec.setup, &spec.steps}) {
-    for (auto& step : *steps) {
+  for (auto& branch : spec.branches) visit(branch.name);
+  for (auto* text : {&spec.source.repo, &spec.source.commit}) {
+    if (*text) visit(**text);
+  }
+  for (const auto& [pointer, steps] : step_lists(spec)) {
+    for (auto& step : const_cast<std::vector<Step>&>(*steps)) {
       for (auto* text : {&step.name, &step.run, &step.user}) {
         if (*text) visit(**text);
       }
@@ -79,6 +83,7 @@ Launch launch_for(Home& home, const SandboxRecord& sandbox, const Config& config
   Launch launch{with_steps(run.spec, [&](const std::string& name) {
     return std::ranges::count(sandbox.progress.steps, name, &CommandRecord::name) > 0;
   })};
+  if (run.check) launch.spec.branches.clear();
   for (const auto& name : run.project_secrets) {
     launch.secret_values[name] = project_secret(config, sandbox.account, sandbox.project, name);
   }

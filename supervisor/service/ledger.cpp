@@ -5,16 +5,18 @@
 
 #include <cerrno>
 
+#include "common/base/files.hpp"
 #include "supervisor/host/journal.hpp"
 #include "supervisor/policy/failures.hpp"
 #include "supervisor/policy/metering.hpp"
+#include "supervisor/service/saved_vms.hpp"
 
 namespace sandglass {
 namespace {
 
 void publish(LiveSandbox& sandbox, SandboxRecord record) {
   sandbox.change([&](LiveSandbox::State& state) {
-    record.activity = record.ended() ? Activity{} : state.record.activity;
+    record.activity = record.progress.state > SandboxState::running ? Activity{} : state.record.activity;
     state.record = std::move(record);
   });
 }
@@ -44,7 +46,16 @@ void record_loss(Store& store, const LiveSandbox& sandbox, SandboxRecord& record
   store.audit(AuditEntry::about(record, "job.auto_acknowledge", "sandglass", grounds_to_acknowledge(*evidence.run)));
 }
 
-void remove_working_files(const LiveSandbox& sandbox) {
+void add_to_meter(SandboxRecord& record) {
+  const auto use = total_of(daily_use(record, wall_now()));
+  const auto before = record.metered.value_or(Metered{});
+  record.metered = {before.time + use.time, before.cost + use.cost};
+}
+
+void remove_working_files(const Home& home, LiveSandbox& sandbox) {
+  const std::scoped_lock lock(sandbox.using_saved_vm());
+  or_journal(sandbox.record().id, [&] { remove_tree(sandbox.directory() + origin_folder); });
+  unpin(home, sandbox.record().id);
   ::unlink((sandbox.directory() + "/" + keeper_file::source).c_str());
   for (std::uint32_t attempt = 1; attempt <= sandbox.record().attempts; ++attempt) {
     for (const char* name : {keeper_file::socket, keeper_file::lock, keeper_file::source}) {
@@ -66,11 +77,11 @@ void save(Home& home, LiveSandbox& sandbox, Durability durability, const RecordC
   publish(sandbox, std::move(record));
 }
 
-void save_if_possible(Home& home, LiveSandbox& sandbox, const RecordChange& change) {
-  if (or_journal(sandbox.record().id, [&] { save(home, sandbox, Durability::crash, change); })) return;
+void save_if_possible(Home& home, LiveSandbox& sandbox, const RecordChange& change, Durability durability) {
+  if (or_journal(sandbox.record().id, [&] { save(home, sandbox, durability, change); })) return;
   const std::scoped_lock lock(sandbox.saving());
   auto record = sandbox.record();
-  change(record);
+  or_journal(record.id, [&] { change(record); });
   publish(sandbox, std::move(record));
 }
 
@@ -81,7 +92,7 @@ void conclude(Home& home, LiveSandbox& sandbox, const Progression& outcome) {
     if (outcome.message && record.account != local_account)
       record.progress.message = home.without_host_paths(*outcome.message);
     record.waiting.reset();
-    record.metered = total_of(daily_use(record, wall_now()));
+    add_to_meter(record);
   };
   const auto end_and_account = [&](SandboxRecord& record) {
     end(record);
@@ -89,10 +100,37 @@ void conclude(Home& home, LiveSandbox& sandbox, const Progression& outcome) {
     if (is_lost_run(outcome)) record_loss(home.store, sandbox, record);
   };
   home.vault.drop(id);
-  remove_working_files(sandbox);
+  remove_working_files(home, sandbox);
   if (or_journal(id, [&] { save(home, sandbox, Durability::crash, end_and_account); })) return;
   // The next supervisor finds it unfinished, and accounts for it.
   sandbox.change([&](LiveSandbox::State& state) { end(state.record); });
+}
+
+void settle_pause(Home& home, LiveSandbox& sandbox, const Progression& outcome) {
+  const auto pause = [&](SandboxRecord& record) {
+    record.progress = outcome;
+    record.progress.ended_at = outcome.paused_at;
+    add_to_meter(record);
+    const auto days = daily_use(record, wall_now());
+    record.progress.ready_at = record.progress.ended_at = std::nullopt;
+    for (const auto& day : days) home.store.add_usage(day);
+  };
+  sandbox.change([](LiveSandbox::State& state) { state.resume.reset(); });
+  save_if_possible(home, sandbox, pause, Durability::power_cut);
+}
+
+void stay_paused(Home& home, LiveSandbox& sandbox, const std::string& why) {
+  save_if_possible(home, sandbox, [](SandboxRecord& record) {
+    auto& progress = record.progress;
+    progress.state = SandboxState::paused;
+    progress.keeper_pid = progress.qemu_pid = std::nullopt;
+    progress.deadline_at.reset();
+    record.waiting.reset();
+  });
+  sandbox.change([&](LiveSandbox::State& state) {
+    state.resume.reset();
+    state.resume_failure = state.record.account == local_account ? why : home.without_host_paths(why);
+  });
 }
 
 Progression ended_by(const Ending& ending, const LiveSandbox& sandbox) {

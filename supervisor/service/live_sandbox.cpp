@@ -14,9 +14,20 @@ LiveSandbox::Hold::~Hold() {
   ++sandbox_->state_.holds_ended;
 }
 
-LiveSandbox::LiveSandbox(SandboxRecord record, std::string directory)
+LiveSandbox::Use::Use(LiveSandbox& sandbox) : sandbox_(sandbox) {
+  const std::scoped_lock lock(sandbox_.mutex_);
+  ++sandbox_.state_.calls_begun;
+}
+
+LiveSandbox::Use::~Use() {
+  const std::scoped_lock lock(sandbox_.mutex_);
+  ++sandbox_.state_.calls_ended;
+}
+
+LiveSandbox::LiveSandbox(SandboxRecord record, std::string directory, std::function<void()> on_resume)
     : directory_(std::move(directory)),
       stop_signal_(check(::eventfd(0, EFD_CLOEXEC), "make an event")),
+      on_resume_(std::move(on_resume)),
       state_{std::move(record)} {}
 
 void LiveSandbox::change(const std::function<void(State&)>& change) {
@@ -47,16 +58,30 @@ void LiveSandbox::request_stop(const Ending& ending) {
   ::eventfd_write(stop_signal_.get(), 1);
 }
 
-std::string LiveSandbox::running_directory(Caller caller) const {
-  wait_for(SandboxState::running, caller);
-  return look([this](const State& state) {
-    if (state.record.ended()) throw sandbox_ended(state.record.progress);
-    return attempt_directory(state.record.attempts);
-  });
+std::string LiveSandbox::running_directory(Caller caller, const ResumeRequest& resume) {
+  const auto is_settled = [](const State& state) {
+    return state.record.ended() ||
+           (!state.pausing && !state.resume && state.record.progress.state >= SandboxState::running);
+  };
+  for (bool asked = false;;) {
+    wait_until(is_settled, caller);
+    std::unique_lock lock(mutex_);
+    if (!is_settled(state_)) continue;
+    if (state_.record.ended()) throw sandbox_ended(state_.record.progress);
+    if (!state_.record.paused()) return attempt_directory(state_.record.attempts);
+    if (std::exchange(asked, true) && state_.resume_failure)
+      throw Error(Code::unavailable, "the sandbox stays paused: " + *state_.resume_failure);
+    state_.resume = resume;
+    state_.resume_failure.reset();
+    lock.unlock();
+    on_resume_();
+  }
 }
 
 Error LiveSandbox::explain_absence(Caller caller) const {
-  wait_until([](const State& state) { return state.record.ended(); }, caller, 5s);
+  wait_until([](const State& state) { return state.record.progress.state > SandboxState::running; }, caller, 5s);
+  if (record().progress.paused_at && !record().ended())
+    return {Code::conflict, "the sandbox was paused meanwhile; try again"};
   return sandbox_ended(record().progress);
 }
 

@@ -4,13 +4,20 @@
 
 #include <utility>
 
+#include <algorithm>
+#include <thread>
 #include "common/base/files.hpp"
+#include "supervisor/host/flush.hpp"
 #include "supervisor/host/journal.hpp"
 #include "supervisor/policy/failures.hpp"
+#include "supervisor/service/caches.hpp"
 #include "supervisor/service/hooks.hpp"
 #include "supervisor/service/launch.hpp"
 #include "supervisor/service/ledger.hpp"
 #include "supervisor/service/machines.hpp"
+#include "supervisor/service/saved_vms.hpp"
+#include "supervisor/service/saving_probe.hpp"
+#include "supervisor/service/snapshots.hpp"
 
 namespace sandglass {
 namespace {
@@ -22,8 +29,12 @@ using State = LiveSandbox::State;
 
 }  // namespace
 
-Minder::Minder(Home& home, std::shared_ptr<LiveSandbox> sandbox, Origin origin)
-    : home_(home), sandbox_(std::move(sandbox)), origin_(origin), config_(home.settings.current()) {}
+Minder::Minder(Home& home, std::shared_ptr<LiveSandbox> sandbox, Origin origin, Succession succession)
+    : home_(home),
+      sandbox_(std::move(sandbox)),
+      origin_(origin),
+      succession_(std::move(succession)),
+      config_(home.settings.current()) {}
 
 Minder::~Minder() {
   if (keeper_) keeper_->wait();
@@ -34,6 +45,15 @@ std::optional<Timestamp> Minder::run() {
   try {
     outcome = origin_ == Origin::queue ? attempt() : watch();
     const auto record = sandbox_->record();
+    clear_up();
+    if (outcome.state == SandboxState::paused) {
+      after_pause(outcome);
+      return std::nullopt;
+    }
+    if (outcome.paused_at && !outcome.ready_at) {
+      stay_paused(home_, *sandbox_, outcome.message.value_or("") + "; `resume --disk-only` boots its disk");
+      return std::nullopt;
+    }
     if (never_began_) {
       remove_tree(directory());
       queue_again(record.attempts - 1);
@@ -46,6 +66,11 @@ std::optional<Timestamp> Minder::run() {
   } catch (const std::exception& error) {
     kill_keeper(directory());
     outcome = ended_by({SandboxEnd::host_fault, Fault::platform, error.what()}, *sandbox_);
+    if (outcome.paused_at && !outcome.ready_at) {
+      stay_paused(home_, *sandbox_, error.what());
+      return std::nullopt;
+    }
+    clear_up();
   }
   conclude(home_, *sandbox_, outcome);
   return std::nullopt;
@@ -53,7 +78,7 @@ std::optional<Timestamp> Minder::run() {
 
 Progression Minder::attempt() {
   const auto record = sandbox_->record();
-  auto [spec, secret_values] = launch_for(home_, record, *config_);
+  auto [spec, secret_values] = record.progress.paused_at ? Launch{} : launch_for(home_, record, *config_);
   Orders orders{.id = record.id,
                 .directory = directory(),
                 .config = *config_,
@@ -69,18 +94,30 @@ Progression Minder::attempt() {
         home_.images_path, orders.config, [this](std::string_view line) { notify(line); }, sandbox_->stop_signal());
     orders.boot = machines.plan(*image, record.size, orders.directory);
     if (const auto stop = requested_stop()) return ended_by(*stop, *sandbox_);
-    save_if_possible(home_, *sandbox_,
-                     [&](SandboxRecord& latest) { latest.accelerator = orders.boot.machine.accelerator; });
-    const auto source = std::string("/") + keeper_file::source;
-    if (orders.spec.source.upload) {
-      check(::link((sandbox_->directory() + source).c_str(), (orders.directory + source).c_str()),
-            "pass on the source");
-    }
+    prepare(orders, record);
     keeper_.emplace(start_keeper(std::move(orders)));
   } catch (const Error& error) {
     return ended_by({SandboxEnd::boot_failed, Fault::platform, error.what()}, *sandbox_);
   }
   return watch();
+}
+
+void Minder::prepare(Orders& orders, const SandboxRecord& record) {
+  prepare_base(home_, record, sandbox_->look([](const State& state) { return !state.resume || state.resume->memory; }),
+               orders);
+  const auto& spec = orders.spec;
+  if (spec.is_saved_after_steps() || spec.keeping.pause_at_limit)
+    orders.memory_to_save = way_to_save_memory(home_, record);
+  if (spec.keeping.cache) lend_cache(home_, record, orders.directory);
+  const auto source = std::string("/") + keeper_file::source;
+  if (spec.source.upload)
+    check(::link((sandbox_->directory() + source).c_str(), (orders.directory + source).c_str()), "pass on the source");
+  if (orders.notice) notify(*orders.notice);
+  save_if_possible(home_, *sandbox_, [&](SandboxRecord& latest) {
+    latest.accelerator = orders.boot.machine.accelerator;
+    if (orders.notice && std::ranges::count(latest.warnings, *orders.notice) == 0)
+      latest.warnings.push_back(*orders.notice);
+  });
 }
 
 Progression Minder::watch() {
@@ -91,7 +128,7 @@ Progression Minder::watch() {
       const auto frame = keeper.receive(interval, stop_passed_on_ ? -1 : sandbox_->stop_signal());
       if (frame && frame->type == FrameType::status) {
         auto progress = decode<KeeperStatus>(frame->payload).progress;
-        if (progress.state == SandboxState::ended) return progress;
+        if (progress.state >= SandboxState::paused) return progress;
         take(progress);
       } else if (frame) {
         sandbox_->change([&](State& state) { state.record.activity = decode<Activity>(frame->payload); });
@@ -99,6 +136,7 @@ Progression Minder::watch() {
       if (elapsed_since(ticked_at) >= interval) {
         ticked_at = steady_now();
         attendance_.tick(*sandbox_, config_->time);
+        pause_if_idle();
       }
       pass_on_stop();
       pass_on_wind_down();
@@ -108,13 +146,67 @@ Progression Minder::watch() {
   }
 }
 
-// Once the VM is ready there is no retry, and no more need of the source or the secrets.
+void Minder::pause_if_idle() {
+  if (!attendance_.finds_idle(*sandbox_, config_->time)) return;
+  std::thread([&home = home_, sandbox = sandbox_] {
+    or_journal(sandbox->record().id, [&] { pause_sandbox(home, *sandbox, {}, {}, true); });
+  }).detach();
+}
+
+// Once the VM is ready there is no retry, and no more need of the source, the secrets or the state that it came from.
+// That a paused sandbox has gone on must outlast a power cut, or it would go back to before commands that it ran.
 void Minder::take(const Progression& progress) {
-  if (const auto record = sandbox_->record(); progress.ready_at && !record.progress.ready_at) {
-    home_.vault.drop(record.id);
+  const auto before = sandbox_->record();
+  const bool became_ready = progress.ready_at && !before.progress.ready_at;
+  if (became_ready) {
+    home_.vault.drop(before.id);
     remove_tree(sandbox_->directory() + "/" + keeper_file::source);
   }
-  save_if_possible(home_, *sandbox_, [&](SandboxRecord& record) { record.progress = progress; });
+  save_if_possible(
+      home_, *sandbox_, [&](SandboxRecord& record) { record.progress = progress; },
+      became_ready && before.progress.paused_at ? Durability::power_cut : Durability::crash);
+  if (!became_ready || (!before.from && !before.progress.paused_at)) return;
+  std::unique_lock lock(sandbox_->using_saved_vm());
+  sandbox_->change([](State& state) { state.resume.reset(); });
+  remove_tree(sandbox_->directory() + origin_folder);
+  remove_tree(directory() + "/" + base_folder + "/" + pages_file);
+}
+
+// The keeper has gone, or has no more use for its files.
+void Minder::clear_up() {
+  const auto record = sandbox_->record();
+  or_journal(record.id, [&] { take_back_cache(home_, record, directory()); });
+  const std::scoped_lock lock(sandbox_->using_saved_vm());
+  const auto paused = directory() + "/" + keeper_file::paused;
+  const auto origin = sandbox_->directory() + origin_folder;
+  or_journal(record.id, [&] {
+    if (file_exists(paused)) {
+      remove_tree(origin);
+      check(::rename(paused.c_str(), origin.c_str()), "keep the paused VM");
+      pin(home_, record.id, origin, record.image_digest, read_saved_vm(origin).template_name);
+      flush_tree(open_file(origin, O_RDONLY).get());
+      ::fsync(open_file(sandbox_->directory(), O_RDONLY).get());
+    }
+    remove_tree(directory() + "/" + base_folder);
+    unpin(home_, record.id + "-vm");
+  });
+}
+
+void Minder::after_pause(Progression outcome) {
+  home_.vault.drop(sandbox_->record().id);
+  if (!read_saved_vm(sandbox_->directory() + origin_folder).heritage.spec.is_saved_after_steps()) {
+    settle_pause(home_, *sandbox_, outcome);
+    return;
+  }
+  auto ending = requested_stop().value_or(Ending{SandboxEnd::succeeded, Fault::none, "all steps are done"});
+  try {
+    if (ending.reason == SandboxEnd::succeeded) succession_(*sandbox_);
+  } catch (const Error& error) {
+    ending = {SandboxEnd::failed, error.code() == Code::internal ? Fault::platform : Fault::limit,
+              std::string("its branches or snapshot could not be made: ") + error.what()};
+  }
+  outcome.end(ending, std::exchange(outcome.paused_at, std::nullopt).value());
+  conclude(home_, *sandbox_, outcome);
 }
 
 void Minder::pass_on_stop() {
@@ -146,7 +238,7 @@ Progression Minder::last_word() {
   const auto status = read_keeper_status(directory());
   // After a power cut the file can be older than the record.
   auto progress = status && status->progress.state >= record.progress.state ? status->progress : record.progress;
-  if (progress.state == SandboxState::ended) return progress;
+  if (progress.state >= SandboxState::paused) return progress;
   const auto now = wall_now();
   Ending ending{SandboxEnd::vm_lost, Fault::platform, "its keeper died, and the VM with it"};
   if (killed_keeper_) {
@@ -161,6 +253,7 @@ Progression Minder::last_word() {
     ending = {SandboxEnd::time_limit, Fault::platform,
               "its keeper fell silent, and the VM was gone by the hard deadline"};
   }
+  if (progress.paused_at && !killed_keeper_) ending.message = "its keeper died while the VM was starting";
   if (progress.bundle) progress.bundle->fall_short(ending.message);
   progress.end(ending, std::min(now, progress.deadline_at.value_or(now)));
   return progress;
@@ -187,7 +280,8 @@ std::optional<Timestamp> Minder::after_failed_boot(Progression& outcome) {
 void Minder::queue_again(std::uint32_t attempts) {
   save_if_possible(home_, *sandbox_, [&](SandboxRecord& record) {
     const auto& before = record.progress;
-    record.progress = {.time_limit = before.time_limit, .network = before.network, .steps = before.steps};
+    record.progress = {
+        .time_limit = before.time_limit, .network = before.network, .steps = before.steps, .checkout = before.checkout};
     record.attempts = attempts;
   });
 }

@@ -11,20 +11,27 @@ namespace sandglass {
 // Whether the attempt is a new one, or one that an earlier supervisor left.
 enum class Origin : std::uint8_t { queue, adoption };
 
+// Takes a run that was saved after its steps: keeps its snapshot and submits its branches. It may be called again.
+using Succession = std::function<void(LiveSandbox& run)>;
+
 class Minder {
  public:
-  Minder(Home& home, std::shared_ptr<LiveSandbox> sandbox, Origin origin);
+  Minder(Home& home, std::shared_ptr<LiveSandbox> sandbox, Origin origin, Succession succession);
   Minder(const Minder&) = delete;
   Minder& operator=(const Minder&) = delete;
   // Waits for the keeper to exit.
   ~Minder();
 
-  // Ends the sandbox, or makes it queued again and says from when it may start.
+  // Ends the sandbox, leaves it paused, or makes it queued again and says from when it may start.
   std::optional<Timestamp> run();
 
  private:
   Progression attempt();
+  void prepare(Orders& orders, const SandboxRecord& record);
   Progression watch();
+  void pause_if_idle();
+  void clear_up();
+  void after_pause(Progression outcome);
   void take(const Progression& progress);
   void pass_on_stop();
   void pass_on_wind_down();
@@ -39,6 +46,7 @@ class Minder {
   Home& home_;
   std::shared_ptr<LiveSandbox> sandbox_;
   Origin origin_;
+  Succession succession_;
   std::shared_ptr<const Config> config_;
   std::optional<Process> keeper_;
   Attendance attendance_;

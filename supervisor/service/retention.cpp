@@ -4,7 +4,9 @@
 
 #include "common/base/files.hpp"
 #include "supervisor/host/journal.hpp"
+#include "supervisor/service/caches.hpp"
 #include "supervisor/service/ledger.hpp"
+#include "supervisor/service/snapshots.hpp"
 
 namespace sandglass {
 namespace {
@@ -14,6 +16,12 @@ void remove_outputs(Home& home, const std::string& id) {
   save(home, sandbox, Durability::crash, [](SandboxRecord& record) { record.outputs_expired = true; });
   remove_tree(sandbox.directory());
   home.store.note_outputs_removed(id);
+}
+
+void remove_expired_state(Home& home, Timestamp now) {
+  const auto retention = home.settings.current()->retention;
+  for (const auto& snapshot : home.store.snapshots_from(now - retention.snapshots)) remove_snapshot(home, snapshot);
+  remove_caches_from(home, now - retention.caches);
 }
 
 }  // namespace
@@ -34,6 +42,7 @@ void start_retention(Home& home) {
   std::thread([&home] {
     for (;;) {
       or_journal("retention", [&] { remove_expired_outputs(home, wall_now()); });
+      or_journal("retention", [&] { remove_expired_state(home, wall_now()); });
       for (const auto last = steady_now(); elapsed_since(last) < home.settings.current()->retention.interval;) {
         std::this_thread::sleep_for(1s);
       }

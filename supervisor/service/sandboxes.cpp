@@ -10,6 +10,7 @@
 #include "common/base/text.hpp"
 #include "supervisor/host/sha256.hpp"
 #include "supervisor/service/ledger.hpp"
+#include "supervisor/service/saved_vms.hpp"
 #include "supervisor/spec/batch_list.hpp"
 
 namespace sandglass {
@@ -42,6 +43,14 @@ void audit_submission(Store& store, const Principal& who, const Submission& subm
     note("job.resize", record.size_class + ", because " + record.advice->reason);
 }
 
+// With links of its own, it does not mind what becomes of the snapshot.
+void give_origin(Home& home, const SandboxRecord& sandbox, const Ancestor& ancestor) {
+  const auto origin = home.directory_of(sandbox.id) + origin_folder;
+  const std::scoped_lock lock(home.using_snapshots);
+  link_saved_vm(ancestor.folder, origin);
+  pin(home, sandbox.id, origin, sandbox.image_digest, ancestor.saved.template_name);
+}
+
 }  // namespace
 
 std::shared_ptr<LiveSandbox> Sandboxes::create(const Principal& who, CreateRequest request) {
@@ -60,6 +69,9 @@ Sandboxes::Many Sandboxes::create_batch(const Principal& who, const BatchRequest
   const auto id = random_id(12);
   std::vector<Submission> submissions;
   read_batch_list(request, [&](SandboxSpec spec) {
+    if (encode(spec.keeping) != encode(common.spec.keeping))
+      throw Error(Code::invalid_argument, "a snapshot or a cache is asked for by the caller, for the whole batch");
+    if (!spec.branches.empty()) throw Error(Code::invalid_argument, "a run in a batch has no branches");
     auto one = common;
     one.spec = std::move(spec);
     one.request_id = fmt::format("{}.{}", key, submissions.size());
@@ -88,7 +100,10 @@ Sandboxes::Many Sandboxes::submit(const Principal& who, const Intake& intake, st
 
 void Sandboxes::store(const Principal& who, const std::vector<Submission>& submissions) {
   try {
-    for (const auto& each : submissions) home_.vault.put(each.record.id, each.launch);
+    for (const auto& each : submissions) {
+      home_.vault.put(each.record.id, each.launch);
+      if (each.ancestor) give_origin(home_, each.record, *each.ancestor);
+    }
     home_.store.transaction(Durability::power_cut, [&] {
       for (const auto& each : submissions) {
         home_.store.add_run(each);
@@ -96,7 +111,10 @@ void Sandboxes::store(const Principal& who, const std::vector<Submission>& submi
       }
     });
   } catch (const Error&) {
-    for (const auto& each : submissions) home_.vault.drop(each.record.id);
+    for (const auto& each : submissions) {
+      home_.vault.drop(each.record.id);
+      remove_tree(home_.directory_of(each.record.id));
+    }
     throw;
   }
 }

@@ -12,11 +12,23 @@ class Sandboxes {
   using Many = std::vector<std::shared_ptr<LiveSandbox>>;
 
   // Adopts what an earlier supervisor left.
-  explicit Sandboxes(Home& home) : home_(home), scheduler_(home) {}
+  explicit Sandboxes(Home& home) : home_(home), scheduler_(home, [this](LiveSandbox& run) { succeed(run); }) {}
 
   // These return at once. A batch is taken whole or not at all.
   std::shared_ptr<LiveSandbox> create(const Principal& who, CreateRequest request);
   Many create_batch(const Principal& who, const BatchRequest& request);
+
+  // Returns when they are queued.
+  Many fork(const Principal& who, LiveSandbox& parent, const ForkRequest& request, Caller caller);
+
+  // These return when it is paused, or ready.
+  void pause(LiveSandbox& sandbox, const PauseRequest& request, Caller caller) {
+    pause_sandbox(home_, sandbox, request, caller);
+  }
+  void resume(LiveSandbox& sandbox, const ResumeRequest& request, Caller caller) const;
+  Resized resize(const Principal& who, const std::shared_ptr<LiveSandbox>& sandbox, const ResizeRequest& request,
+                 Caller caller);
+  SnapshotRecord snapshot(LiveSandbox& sandbox, const SnapshotRequest& request, Caller caller);
 
   // Also those that have ended. These throw if there is none within the scope.
   std::shared_ptr<LiveSandbox> find(const Scope& scope, const std::string& id);
@@ -34,12 +46,13 @@ class Sandboxes {
 
  private:
   Many submit(const Principal& who, const Intake& intake, std::vector<Submission> submissions);
+  void succeed(LiveSandbox& run);
   void store(const Principal& who, const std::vector<Submission>& submissions);
   std::shared_ptr<LiveSandbox> live_or_ended(const SandboxRecord& stored);
 
   Home& home_;
-  Scheduler scheduler_;
   std::mutex submitting_;
+  Scheduler scheduler_;
 };
 
 }  // namespace sandglass

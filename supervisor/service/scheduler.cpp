@@ -6,7 +6,10 @@
 
 #include "common/base/files.hpp"
 #include "supervisor/host/journal.hpp"
+#include "supervisor/policy/accounts.hpp"
+#include "supervisor/policy/time.hpp"
 #include "supervisor/service/ledger.hpp"
+#include "supervisor/service/snapshots.hpp"
 
 namespace sandglass {
 namespace {
@@ -23,18 +26,21 @@ void say_why_it_waits(LiveSandbox& sandbox, const std::string& reason) {
 
 }  // namespace
 
-Scheduler::Scheduler(Home& home) : home_(home) {
+Scheduler::Scheduler(Home& home, Succession succession) : home_(home), succession_(std::move(succession)) {
   auto records = home_.store.list({.limit = UINT32_MAX});
   std::ranges::reverse(records);
   std::set<std::string> ids;
   for (const auto& record : records) ids.insert(record.id);
   or_journal("the vault", [&] { home_.vault.drop_all_but(ids); });
+  or_journal("snapshots", [&] { remove_unlisted_snapshots(home_); });
   const std::scoped_lock lock(mutex_);
   for (const auto& record : records) {
     StoredRun run;
     or_journal(record.id, [&] { run = home_.store.run_of(record.id); });
     const auto place = enter(record, run);
-    if (record.progress.state != SandboxState::queued) mind(place, Origin::adoption);
+    place->second.paused = record.paused();
+    if (record.progress.paused_at) place->second.waiter.created_at = wall_now();
+    if (record.progress.state != SandboxState::queued && !record.paused()) mind(place, Origin::adoption);
   }
   std::thread([this] {
     for (;; std::this_thread::sleep_for(tick_interval(home_.settings.current()->time))) {
@@ -44,7 +50,7 @@ Scheduler::Scheduler(Home& home) : home_(home) {
 }
 
 Scheduler::Entries::iterator Scheduler::enter(const SandboxRecord& record, const StoredRun& run) {
-  auto sandbox = std::make_shared<LiveSandbox>(record, home_.directory_of(record.id));
+  auto sandbox = std::make_shared<LiveSandbox>(record, home_.directory_of(record.id), [this] { reconsider(); });
   const bool awaits_source =
       run.spec.source.upload && !record.started_at && !file_exists(sandbox->directory() + "/" + keeper_file::source);
   sandbox->change([&](State& state) { state.awaits_source = awaits_source; });
@@ -81,7 +87,7 @@ void Scheduler::tick() {
   const auto config = home_.settings.current();
   const std::scoped_lock lock(mutex_);
   for (auto& [number, entry] : entries_) {
-    if (!entry.minded) entry.attendance.tick(*entry.sandbox, config->time);
+    if (!entry.minded && !entry.paused) entry.attendance.tick(*entry.sandbox, config->time);
   }
   advance();
 }
@@ -90,6 +96,7 @@ void Scheduler::advance() {
   if (entries_.empty()) return;
   const auto config = home_.settings.current();
   const auto now = wall_now();
+  tend_paused(*config, now);
   enforce_budgets(*config);
   remove_stopped();
   const auto line = line_up();
@@ -101,7 +108,7 @@ void Scheduler::advance() {
     auto& sandbox = *line.entries[place]->second.sandbox;
     say_why_it_waits(sandbox, reason);
     if (const auto ending = queue_deadline(line.waiters[place], reason, config->time, now))
-      sandbox.request_stop(*ending);
+      turn_away(line.entries[place]->second, *ending);
   }
   // If one cannot be started, neither is any behind it.
   or_journal("the queue", [&] {
@@ -109,9 +116,52 @@ void Scheduler::advance() {
   });
 }
 
+void Scheduler::tend_paused(const Config& config, Timestamp now) {
+  for (auto& [number, entry] : entries_) {
+    if (!entry.paused) continue;
+    const auto [paused_at, resume] = entry.sandbox->look(
+        [](const State& state) { return std::pair(state.record.progress.paused_at, state.resume); });
+    if (resume) {
+      queue_to_resume(entry, *resume, config);
+    } else if (now - paused_at.value() >= config.retention.paused) {
+      entry.sandbox->request_stop({SandboxEnd::time_limit, Fault::limit,
+                                   "it was paused for " + to_text(config.retention.paused) + " (retention.paused)"});
+    }
+  }
+}
+
+// The last keeper's status goes first, or it could pass for the next one's.
+void Scheduler::queue_to_resume(Entry& entry, const ResumeRequest& request, const Config& config) {
+  auto& sandbox = *entry.sandbox;
+  try {
+    const auto terms = terms_of(config, entry.waiter.account);
+    remove_tree(sandbox.attempt_directory(sandbox.record().attempts) + "/" + keeper_file::status);
+    save(home_, sandbox, Durability::crash, [&](SandboxRecord& record) {
+      auto& progress = record.progress;
+      progress.state = SandboxState::queued;
+      ++record.resumes;
+      if (!request.timeout) return;
+      progress.time_limit = time_limit_for(request.timeout, terms.policy, terms.plan);
+      progress.time_used = 0s;
+    });
+    sandbox.change([](State& state) { state.notices.clear(); });
+    entry.paused = false;
+    entry.waiter.size = sandbox.record().size;
+    entry.waiter.created_at = wall_now();
+  } catch (const Error& error) {
+    stay_paused(home_, sandbox, error.what());
+  }
+}
+
+void Scheduler::turn_away(Entry& entry, const Ending& ending) {
+  entry.paused = entry.sandbox->record().progress.paused_at.has_value();
+  entry.paused ? stay_paused(home_, *entry.sandbox, ending.message) : entry.sandbox->request_stop(ending);
+}
+
 void Scheduler::enforce_budgets(const Config& config) {
   std::map<std::string, std::optional<std::string>> used_up;
   for (auto& [number, entry] : entries_) {
+    if (entry.paused) continue;
     const auto [verdict, is_new] = used_up.try_emplace(entry.waiter.account);
     if (is_new) verdict->second = home_.budget_used_up(entry.waiter.account, config, wall_now());
     if (!verdict->second || entry.is_free) continue;
@@ -119,7 +169,7 @@ void Scheduler::enforce_budgets(const Config& config) {
     if (entry.minded) {
       entry.sandbox->change([&](State& state) { state.wind_down = ending; });
     } else {
-      entry.sandbox->request_stop(ending);
+      turn_away(entry, ending);
     }
   }
 }
@@ -140,13 +190,15 @@ void Scheduler::remove_stopped() {
 Scheduler::Line Scheduler::line_up() {
   Line line{.occupancy = history_};
   for (const auto& [number, entry] : entries_) {
-    if (!entry.minded || entry.sandbox->look([](const State& state) { return state.record.ended(); })) continue;
+    if (!entry.minded ||
+        entry.sandbox->look([](const State& state) { return state.record.progress.state > SandboxState::running; }))
+      continue;
     line.occupancy.add(entry.waiter.account, entry.waiter.size.memory);
   }
   std::map<std::pair<std::string, std::string>, std::optional<std::string>> losses;
   for (auto place = entries_.begin(); place != entries_.end(); ++place) {
     const auto& entry = place->second;
-    if (entry.minded) continue;
+    if (entry.minded || entry.paused) continue;
     line.entries.push_back(place);
     auto& waiter = line.waiters.emplace_back(entry.waiter);
     waiter.awaits_source = entry.sandbox->look([](const State& state) { return state.awaits_source; });
@@ -160,7 +212,7 @@ Scheduler::Line Scheduler::line_up() {
 // That it has left the queue is on disk before anything runs, or a power cut could make it run twice.
 void Scheduler::start(Entries::iterator place, const Config& config) {
   save(home_, *place->second.sandbox, Durability::power_cut, [&](SandboxRecord& record) {
-    ++record.attempts;
+    if (!record.progress.paused_at) ++record.attempts;  // One that resumes goes on in its folder.
     record.progress.state = SandboxState::booting;
     record.started_at = record.started_at.value_or(wall_now());
     record.location = config.location;
@@ -173,12 +225,13 @@ void Scheduler::start(Entries::iterator place, const Config& config) {
 void Scheduler::mind(Entries::iterator place, Origin origin) {
   place->second.minded = true;
   std::thread([this, place, origin, sandbox = place->second.sandbox] {
-    Minder minder(home_, sandbox, origin);
+    Minder minder(home_, sandbox, origin, succession_);
     const auto retry_at = minder.run();
     const std::scoped_lock lock(mutex_);
     place->second.minded = false;
     place->second.waiter.not_before = retry_at;
-    if (!retry_at) leave(place);
+    place->second.paused = sandbox->record().paused();
+    if (!retry_at && !place->second.paused) leave(place);
     or_journal("the queue", [this] { advance(); });
   }).detach();
 }
@@ -191,13 +244,16 @@ std::shared_ptr<LiveSandbox> Scheduler::find(const std::string& id) {
 
 bool Scheduler::empty() {
   const std::scoped_lock lock(index_mutex_);
-  return index_.empty();
+  return std::ranges::all_of(index_, [](const auto& each) {
+    return each.second->look([](const State& state) { return state.record.paused() && !state.resume; });
+  });
 }
 
 std::size_t Scheduler::queued(const std::string& account) {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::count_if(
-      entries_, [&](const auto& each) { return !each.second.minded && each.second.waiter.account == account; });
+  return std::ranges::count_if(entries_, [&](const auto& each) {
+    return !each.second.minded && !each.second.paused && each.second.waiter.account == account;
+  });
 }
 
 std::optional<std::string> Scheduler::reason_to_wait(const SandboxRecord& record) {

@@ -10,7 +10,7 @@ namespace sandglass {
 class Scheduler {
  public:
   // Takes over what an earlier supervisor left.
-  explicit Scheduler(Home& home);
+  Scheduler(Home& home, Succession succession);
 
   // For runs that have just been stored. Those that can start have left the queue when this returns.
   std::vector<std::shared_ptr<LiveSandbox>> add(std::span<const NewRun> runs);
@@ -18,6 +18,7 @@ class Scheduler {
   void reconsider();
 
   std::shared_ptr<LiveSandbox> find(const std::string& id);
+  // Whether it has nothing to mind but paused sandboxes.
   bool empty();
   std::size_t queued(const std::string& account);
   // Why this run would wait if it were added now.
@@ -33,6 +34,7 @@ class Scheduler {
     bool is_free = false;
     std::optional<std::string> confirmed;
     bool minded = false;
+    bool paused = false;
     Attendance attendance;
   };
   // By order of submission, which a sandbox keeps when it is queued again.
@@ -45,6 +47,9 @@ class Scheduler {
 
   Entries::iterator enter(const SandboxRecord& record, const StoredRun& run);
   void tick();
+  void tend_paused(const Config& config, Timestamp now);
+  void queue_to_resume(Entry& entry, const ResumeRequest& request, const Config& config);
+  void turn_away(Entry& entry, const Ending& ending);
   void enforce_budgets(const Config& config);
   void remove_stopped();
   void advance();
@@ -54,6 +59,7 @@ class Scheduler {
   void leave(Entries::iterator place);
 
   Home& home_;
+  Succession succession_;
   // Finding a sandbox must not wait for the disk, so it has a lock of its own, which is taken second.
   std::mutex index_mutex_;
   std::map<std::string, std::shared_ptr<LiveSandbox>> index_;

@@ -84,6 +84,7 @@ void check_time(const Config& config) {
           fmt::format("the lease must be at least two heartbeats ({})", to_text(2 * config.time.heartbeat)));
   require(config.time.first_contact >= 1s, "/time/first_contact", "first_contact must be at least 1s");
   require(config.time.queue >= 1s, "/time/queue", "queue must be at least 1s");
+  require(config.retention.paused >= 300s, "/retention/paused", "a paused sandbox is kept at least 300s");
   require(config.retention.interval >= 1s, "/retention/interval", "interval must be at least 1s");
 }
 

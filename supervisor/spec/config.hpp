@@ -138,10 +138,16 @@ struct HostRules {
 
 struct Retention {
   Duration outputs = 24h * 90;
+  Duration paused = 24h * 30;
+  Duration snapshots = 24h * 30;
+  Duration caches = 24h * 30;
   Duration interval = 1h;
 
   void fields(auto& field) {
     field("outputs", outputs);
+    field("paused", paused);
+    field("snapshots", snapshots);
+    field("caches", caches);
     field("interval", interval);
   }
 };
@@ -171,6 +177,12 @@ struct TimeRules {
   Duration queue = 24h;
   Duration create_retry = 1min;
   Duration hook = 30s;
+  Duration clone = 4min;
+  Duration short_step = 5min;  // One of a branch, or one worked out for a repository.
+  Duration cell = 60s;
+  Duration idle_pause = 15min;
+  Duration leave = 60s;
+  Duration leave_for_cell = 30s;
 
   void fields(auto& field) {
     field("heartbeat", heartbeat);
@@ -182,6 +194,12 @@ struct TimeRules {
     field("queue", queue);
     field("create_retry", create_retry);
     field("hook", hook);
+    field("clone", clone);
+    field("short_step", short_step);
+    field("cell", cell);
+    field("idle_pause", idle_pause);
+    field("leave", leave);
+    field("leave_for_cell", leave_for_cell);
   }
 };
 
@@ -205,6 +223,20 @@ struct PreviewRules {
     field("domain", domain);
     field("request_body", request_body);
     field("silence", silence);
+  }
+};
+
+struct SnapshotRules {
+  bool full_migration = false;  // Saves all of a VM's memory, even where saving what changed is known to work.
+  BundleLimits index{1_GiB, 100'000, 64_MiB};
+  ByteSize cache = 4_GiB;
+  ByteSize variables = 4_GiB;  // Of the interpreters, on a resize.
+
+  void fields(auto& field) {
+    field("full_migration", full_migration);
+    field("index", index);
+    field("cache", cache);
+    field("variables", variables);
   }
 };
 
@@ -242,6 +274,7 @@ struct Config {
   LogLimits log;
   NetworkConfig network;
   PreviewRules previews;
+  SnapshotRules snapshots;
 
   void fields(auto& field) {
     field("accelerator", accelerator);
@@ -271,6 +304,7 @@ struct Config {
     field("log", log);
     field("network", network);
     field("previews", previews);
+    field("snapshots", snapshots);
   }
 };
 

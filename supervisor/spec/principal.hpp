@@ -10,8 +10,8 @@ struct Scope {
   std::optional<std::string> account;
   std::optional<std::string> project;
 
-  bool covers(const SandboxRecord& sandbox) const {
-    return (!account || account == sandbox.account) && (!project || project == sandbox.project);
+  bool covers(const auto& record) const {
+    return (!account || account == record.account) && (!project || project == record.project);
   }
 };
 

@@ -7,9 +7,9 @@
 
 namespace sandglass {
 
-enum class SandboxState : std::uint8_t { queued, booting, running, ended };
+enum class SandboxState : std::uint8_t { queued, booting, running, paused, ended };
 inline std::span<const std::string_view> names_of(SandboxState /*tag*/) {
-  static constexpr auto names = std::to_array<std::string_view>({"queued", "booting", "running", "ended"});
+  static constexpr auto names = std::to_array<std::string_view>({"queued", "booting", "running", "paused", "ended"});
   return names;
 }
 
@@ -104,6 +104,19 @@ struct BundleSummary {
   }
 };
 
+// What was cloned.
+struct Checkout {
+  std::string repo;
+  std::string commit;
+  std::string folder;  // Of the workspace, in which steps start.
+
+  void fields(auto& field) {
+    field("repo", repo);
+    field("commit", commit);
+    field("folder", folder);
+  }
+};
+
 // The part of a sandbox's record that its keeper writes.
 struct Progression {
   SandboxState state = SandboxState::queued;
@@ -121,6 +134,10 @@ struct Progression {
   NetworkPolicy network;
   std::vector<CommandRecord> steps;
   std::optional<BundleSummary> bundle;
+  std::optional<Checkout> checkout;
+  // From a pause until the next VM is ready. `ready_at` is that VM's.
+  std::optional<Timestamp> paused_at;
+  Duration time_used{};  // Of the limit, before the last pause.
 
   // Also settles the steps that had not ended.
   void end(const Ending& ending, Timestamp now);
@@ -141,6 +158,9 @@ struct Progression {
     field("network", network);
     field("steps", steps);
     field("bundle", bundle);
+    field("checkout", checkout);
+    field("paused_at", paused_at);
+    field("time_used", time_used);
   }
 };
 
@@ -148,10 +168,12 @@ struct Progression {
 struct Activity {
   std::optional<Usage> usage;
   std::optional<std::string> current_command;
+  bool cell_is_running = false;
 
   void fields(auto& field) {
     field("usage", usage);
     field("current_command", current_command);
+    field("cell_is_running", cell_is_running);
   }
 };
 
@@ -245,8 +267,14 @@ struct SandboxRecord {
   std::vector<PushedFile> pushed;
   std::optional<PublicPorts> public_ports;
   bool outputs_expired = false;
+  std::optional<std::string> from;      // The snapshot that it started from, or the sandbox that it is a fork of.
+  std::optional<std::string> snapshot;  // Of the state after its last step.
+  StringMap branches;                   // The id of each one's run. They are a batch with this sandbox's id.
+  std::optional<Duration> idle_pause;
+  std::uint32_t resumes = 0;
 
   bool ended() const { return progress.state == SandboxState::ended; }
+  bool paused() const { return progress.state == SandboxState::paused; }
 
   void fields(auto& field) {
     field("id", id);
@@ -279,8 +307,16 @@ struct SandboxRecord {
     field("pushed", pushed);
     field("public_ports", public_ports);
     field("outputs_expired", outputs_expired);
+    field("from", from);
+    field("snapshot", snapshot);
+    field("branches", branches);
+    field("idle_pause", idle_pause);
+    field("resumes", resumes);
   }
 };
+
+// The names of code cells start with this.
+constexpr std::string_view cell_prefix = "cell-";
 
 constexpr int exit_time_limit = 124;
 constexpr int exit_sandglass_failed = 125;

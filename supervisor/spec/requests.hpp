@@ -1,7 +1,6 @@
 // Bodies of API requests and replies, other than those that make or describe a sandbox.
 #pragma once
 
-#include "supervisor/image/store.hpp"
 #include "supervisor/spec/records.hpp"
 
 namespace sandglass {
@@ -57,25 +56,6 @@ struct SecretsRequest {
   std::vector<Variable> secrets;
 
   void fields(auto& field) { field.required("secrets", secrets); }
-};
-
-struct BuildRequest {
-  std::string recipe;
-
-  void fields(auto& field) { field.required("recipe", recipe); }
-};
-
-// A line of a build's reply. The last has the image or the error.
-struct BuildEvent {
-  std::optional<std::string> progress;
-  std::optional<Image> image;
-  std::optional<Failure> error;
-
-  void fields(auto& field) {
-    field("progress", progress);
-    field("image", image);
-    field("error", error);
-  }
 };
 
 struct SupervisorStatus {

@@ -7,12 +7,15 @@
 
 #include "common/base/text.hpp"
 #include "common/mask/masker.hpp"
+#include "supervisor/spec/containers.hpp"
+#include "supervisor/spec/repository.hpp"
 
 namespace sandglass {
 namespace {
 
 constexpr std::size_t max_steps = 1000;
 constexpr std::size_t max_patterns = 1000;
+constexpr std::size_t max_branches = 100;
 constexpr std::size_t max_labels = 100;
 constexpr auto shortest_timeout = 100ms;
 // Linux takes no longer argument or variable.
@@ -100,6 +103,40 @@ void check_pattern(const std::string& pattern, const std::string& pointer) {
   check_name(relative, pointer);
 }
 
+void check_branches(const SandboxSpec& spec) {
+  if (spec.branches.empty()) return;
+  if (!spec.steps.empty())
+    refuse("/branches", R"(branches start after the set-up; move the "steps" into "setup" or a branch)");
+  check_count(spec.branches.size(), max_branches, "/branches");
+  std::set<std::string> names;
+  for (std::size_t i = 0; i < spec.branches.size(); ++i) {
+    const auto& [name, steps] = spec.branches[i];
+    const auto pointer = fmt::format("/branches/{}", i);
+    check_identifier(name, pointer + "/name");
+    if (!names.insert(name).second) refuse(pointer + "/name", "two branches are named " + in_quotes(name));
+    if (steps.empty()) refuse(pointer + "/steps", "a branch needs a step");
+    std::set<std::string> step_names;
+    check_steps(steps, pointer + "/steps", step_names);
+  }
+}
+
+void check_source(const SandboxSpec& spec) {
+  const auto& source = spec.source;
+  if (source.commit && !source.repo) refuse("/source/commit", R"(a commit needs a "repo")");
+  if (!source.repo) return;
+  if (source.dir || source.upload) refuse("/source", "the source is a folder or a repository, not both");
+  if (spec.keeping.from) refuse("/source/repo", "a snapshot has its workspace already, so nothing can be cloned there");
+  parse_repository(source);
+}
+
+void check_keeping(const SandboxSpec& spec) {
+  const auto& keeping = spec.keeping;
+  if (keeping.from) check_name(*keeping.from, "/from");
+  if (spec.is_run() && (keeping.idle_pause || keeping.pause_at_limit))
+    refuse("/idle_pause", "a run is never paused; create a sandbox instead");
+  if (!spec.is_run() && keeping.snapshot) refuse("/snapshot", "only a run has a last step to take a snapshot after");
+}
+
 }  // namespace
 
 void SizeRequest::read(const Reader& reader) { reader.is_object() ? reader.get_fields(*this) : reader.get(name); }
@@ -123,9 +160,13 @@ void check_spec(const SandboxSpec& spec) {
   for (std::size_t i = 0; i < spec.secrets.size(); ++i)
     check_variable(spec.secrets[i].name, "", fmt::format("/secrets/{}", i));
   check_network(spec.network, "/network");
+  check_containers(spec);
   std::set<std::string> names;
   check_steps(spec.setup, "/setup", names);
   check_steps(spec.steps, "/steps", names);
+  check_branches(spec);
+  check_source(spec);
+  check_keeping(spec);
   check_count(spec.bundle.size(), max_patterns, "/bundle");
   for (std::size_t i = 0; i < spec.bundle.size(); ++i) check_pattern(spec.bundle[i], fmt::format("/bundle/{}", i));
   check_count(spec.labels.size(), max_labels, "/labels");
@@ -192,6 +233,15 @@ CommandSpec command_for(const Step& step) {
 
 bool is_root(const std::string& user) { return user == "root" || parse_integer<std::uint32_t>(user) == 0; }
 
+bool is_privileged(const std::string& user) { return is_root(user) || user == runner_user || user == "1001"; }
+
+std::map<std::string, const std::vector<Step>*> step_lists(const SandboxSpec& spec) {
+  std::map<std::string, const std::vector<Step>*> lists{{"/setup", &spec.setup}, {"/steps", &spec.steps}};
+  for (std::size_t i = 0; i < spec.branches.size(); ++i)
+    lists.emplace(fmt::format("/branches/{}/steps", i), &spec.branches[i].steps);
+  return lists;
+}
+
 std::string relative_pattern(const std::string& pattern) {
   for (const std::string_view root : {workspace_path, "$WORKSPACE", "${WORKSPACE}"}) {
     if ((pattern + "/").starts_with(std::string(root) + "/")) return "." + pattern.substr(root.size());
@@ -201,7 +251,7 @@ std::string relative_pattern(const std::string& pattern) {
 
 std::vector<const StringMap*> environments_of(const SandboxSpec& spec) {
   std::vector all{&spec.env, &spec.runner_env, &spec.agent_env};
-  for (const auto* steps : {&spec.setup, &spec.steps}) {
+  for (const auto& [pointer, steps] : step_lists(spec)) {
     for (const auto& step : *steps) all.push_back(&step.env);
   }
   return all;

@@ -73,11 +73,45 @@ struct Step {
 struct Source {
   std::optional<std::string> dir;
   bool upload = false;
+  std::optional<std::string> repo;  // As people paste it (repository.hpp).
+  std::optional<std::string> commit;
+  bool shallow = false;
 
   void read(const Reader& reader);
   void fields(auto& field) {
     field("dir", dir);
     field("upload", upload);
+    field("repo", repo);
+    field("commit", commit);
+    field("shallow", shallow);
+  }
+};
+
+// Steps for a fork of the state after the set-up.
+struct Branch {
+  std::string name;
+  std::vector<Step> steps;
+
+  void fields(auto& field) {
+    field.required("name", name);
+    field.required("steps", steps);
+  }
+};
+
+// What only the caller can ask for. A run file may be a stranger's, and these reach or keep the caller's data.
+struct Keeping {
+  std::optional<std::string> from;     // A snapshot.
+  bool cache = false;                  // The project's dependency cache.
+  bool snapshot = false;               // Of the state after the last step.
+  std::optional<Duration> idle_pause;  // 0 for the configured time.
+  bool pause_at_limit = false;
+
+  void fields(auto& field) {
+    field("from", from);
+    field("cache", cache);
+    field("snapshot", snapshot);
+    field("idle_pause", idle_pause);
+    field("pause_at_limit", pause_at_limit);
   }
 };
 
@@ -94,13 +128,19 @@ struct SandboxSpec {
   StringMap agent_env;
   std::vector<SecretRequest> secrets;
   NetworkPolicy network;
+  // Files of the source. A request is taken in with set-up steps in their place (containers.hpp).
+  std::optional<std::string> services;
+  std::optional<std::string> container;
   std::vector<Step> setup;
   std::vector<Step> steps;
   std::vector<std::string> bundle;
   StringMap labels;
+  std::vector<Branch> branches;
+  Keeping keeping;
 
   // A run ends by itself after its steps. Any other sandbox waits for commands.
-  bool is_run() const { return !setup.empty() || !steps.empty(); }
+  bool is_run() const { return !setup.empty() || !steps.empty() || !branches.empty(); }
+  bool is_saved_after_steps() const { return keeping.snapshot || !branches.empty(); }
 
   void fields(auto& field) {
     field("project", project);
@@ -115,10 +155,14 @@ struct SandboxSpec {
     field("agent_env", agent_env);
     field("secrets", secrets);
     field("network", network);
+    field("services", services);
+    field("container", container);
     field("setup", setup);
     field("steps", steps);
     field("bundle", bundle);
     field("labels", labels);
+    field("branches", branches);
+    keeping.fields(field);
   }
 };
 
@@ -160,6 +204,9 @@ std::vector<Step> all_steps(const SandboxSpec& spec);
 CommandSpec command_for(const Step& step);
 // Whether a name or uid means root.
 bool is_root(const std::string& user);
+bool is_privileged(const std::string& user);
+// The set-up, the steps and those of each branch, by their JSON pointers.
+std::map<std::string, const std::vector<Step>*> step_lists(const SandboxSpec& spec);
 // A bundle pattern, relative to the workspace.
 std::string relative_pattern(const std::string& pattern);
 

@@ -47,6 +47,18 @@ constexpr const char* first_schema = R"(
     seconds INTEGER NOT NULL,
     cost REAL NOT NULL,
     PRIMARY KEY (account, day, project));
+  CREATE TABLE snapshots (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    account TEXT NOT NULL,
+    project TEXT NOT NULL,
+    name TEXT,
+    created_at TEXT NOT NULL,
+    record TEXT NOT NULL);
+  CREATE INDEX snapshots_of_account ON snapshots (account, number);
+  CREATE INDEX named_snapshots ON snapshots (account, name, number) WHERE name IS NOT NULL;
+  CREATE INDEX snapshots_by_age ON snapshots (created_at);
+
   CREATE TABLE keys (id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, record TEXT NOT NULL);
   CREATE TABLE audit (number INTEGER PRIMARY KEY, account TEXT NOT NULL, project TEXT, record TEXT NOT NULL);
   CREATE INDEX audit_of_account ON audit (account, number)

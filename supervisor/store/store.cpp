@@ -78,7 +78,7 @@ void Store::record_attempt(const SandboxRecord& sandbox, const Progression& outc
   auto brief = outcome;
   brief.steps.clear();
   query("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)",
-        {sandbox.id, std::int64_t{sandbox.attempts}, encode(brief, Encoding::json)});
+        {sandbox.id, std::int64_t{sandbox.attempts} + sandbox.resumes, encode(brief, Encoding::json)});
 }
 
 StoredRun Store::run_of(const std::string& id) {
@@ -173,6 +173,40 @@ std::vector<UsageRow> Store::usage(const Scope& scope, const std::string& period
     days.push_back({row[0], row[1], row[2], {std::chrono::seconds(std::stoll(row[3])), std::stod(row[4])}});
   }
   return days;
+}
+
+void Store::add_snapshot(const SnapshotRecord& snapshot) {
+  query("INSERT INTO snapshots (id, account, project, name, created_at, record) VALUES (?, ?, ?, ?, ?, ?)",
+        {snapshot.id, snapshot.account, snapshot.project, snapshot.name, to_text(snapshot.created_at),
+         encode(snapshot, Encoding::json)});
+}
+
+void Store::remove_snapshot(const std::string& id) { query("DELETE FROM snapshots WHERE id = ?", {id}); }
+
+std::optional<SnapshotRecord> Store::snapshot(const std::string& id) {
+  return first_of(decoded<SnapshotRecord>(query("SELECT record FROM snapshots WHERE id = ?", {id})));
+}
+
+std::optional<SnapshotRecord> Store::snapshot_named(const Scope& scope, const std::string& name) {
+  Values values{name};
+  const auto sql =
+      "SELECT record FROM snapshots WHERE name = ?" + within(scope, values) + " ORDER BY number DESC LIMIT 1";
+  return first_of(decoded<SnapshotRecord>(query(sql, values)));
+}
+
+std::vector<SnapshotRecord> Store::snapshots(const Scope& scope, const std::optional<std::string>& before,
+                                             std::uint32_t limit) {
+  Values values{before};
+  const auto conditions = within(scope, values);
+  values.emplace_back(std::int64_t{limit});
+  return decoded<SnapshotRecord>(
+      query("SELECT record FROM snapshots WHERE number < coalesce((SELECT number FROM snapshots WHERE id = ?), 1e18)" +
+                conditions + " ORDER BY number DESC LIMIT ?",
+            values));
+}
+
+std::vector<SnapshotRecord> Store::snapshots_from(Timestamp made_by) {
+  return decoded<SnapshotRecord>(query("SELECT record FROM snapshots WHERE created_at <= ?", {to_text(made_by)}));
 }
 
 void Store::add_key(const Key& key, const std::string& digest) {

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "supervisor/spec/principal.hpp"
+#include "supervisor/spec/snapshot.hpp"
 #include "supervisor/spec/team.hpp"
 #include "supervisor/store/database.hpp"
 
@@ -57,6 +58,15 @@ class Store {
   void add_usage(const UsageRow& day);
   // A row for each day of `period` and project, and more for the sandboxes that run. An empty period is all time.
   std::vector<UsageRow> usage(const Scope& scope, const std::string& period, Timestamp now);
+
+  void add_snapshot(const SnapshotRecord& snapshot);
+  void remove_snapshot(const std::string& id);
+  std::optional<SnapshotRecord> snapshot(const std::string& id);
+  // These two give the newest.
+  std::optional<SnapshotRecord> snapshot_named(const Scope& scope, const std::string& name);
+  std::vector<SnapshotRecord> snapshots(const Scope& scope, const std::optional<std::string>& before,
+                                        std::uint32_t limit);
+  std::vector<SnapshotRecord> snapshots_from(Timestamp made_by);
 
   void add_key(const Key& key, const std::string& digest);
   void update_key(const Key& key);

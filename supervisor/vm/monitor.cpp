@@ -17,7 +17,7 @@ struct Details {
   std::string text;
 
   void fields(auto& field) {
-    for (const char* key : {"desc", "reason", "status"}) field(key, text);
+    for (const char* key : {"desc", "error", "reason", "status"}) field(key, text);
   }
 };
 
@@ -25,11 +25,13 @@ struct Message {
   std::optional<std::string> event;
   Details data;
   std::optional<Details> error;
+  std::optional<Details> answer;
 
   void fields(auto& field) {
     field("event", event);
     field("data", data);
     field("error", error);
+    field("return", answer);
   }
 };
 
@@ -54,6 +56,22 @@ void Monitor::execute(std::string_view command, std::string_view arguments, int 
     std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &descriptor, sizeof descriptor);
   }
   ::sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+  ++sent_;
+}
+
+void Monitor::then(OnDone on_done) { waiting_.emplace_back(sent_, std::move(on_done)); }
+
+void Monitor::on_answer(const std::optional<std::string>& refusal) {
+  ++answered_;
+  if (waiting_.empty()) {
+    if (refusal) on_event_({"ERROR", *refusal});
+    return;
+  }
+  if (!refusal_) refusal_ = refusal;
+  if (waiting_.front().first > answered_) return;
+  const auto on_done = std::move(waiting_.front().second);
+  waiting_.pop_front();
+  on_done(std::exchange(refusal_, std::nullopt));
 }
 
 void Monitor::read() {
@@ -65,7 +83,8 @@ void Monitor::read() {
     const auto message = decode<Message>(input_.view().substr(0, end), Encoding::json);
     input_.consume(end + 1);
     if (message.event) on_event_({*message.event, message.data.text});
-    if (message.error) on_event_({"ERROR", message.error->text});
+    if (message.error) on_answer(message.error->text);
+    if (message.answer) on_answer(std::nullopt);
   }
   if (input_.size() > longest_line) throw Error(Code::internal, "QEMU's monitor sent a line without end");
   watch_.when_readable([this] { read(); });

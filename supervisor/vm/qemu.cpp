@@ -7,19 +7,20 @@
 
 #include <csignal>
 #include <utility>
+#include "supervisor/vm/changed_memory.hpp"
 
 namespace sandglass {
 namespace {
 
 ProcessSpec process_for(const BootPlan& plan, const MachineFiles& files, const Fd& port, const Fd& monitor,
                         const Fd& console) {
-  ProcessSpec spec{qemu_arguments(plan.machine, plan.start, files.count(slot::first_layer)),
+  ProcessSpec spec{qemu_arguments(plan.machine, plan.start, files.layers()),
                    {{STDERR_FILENO, console.get()},
                     {slot::console, console.get()},
                     {slot::monitor, monitor.get()},
                     {slot::port, port.get()}},
                    std::vector<std::string>()};
-  for (const auto& [number, file] : files) spec.descriptors[number] = file.get();
+  for (const auto& [number, file] : files.slots) spec.descriptors[number] = file.get();
   return spec;
 }
 
@@ -41,12 +42,31 @@ Qemu::Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd
       announce_running_(loop, handlers_.on_running) {
   exit_watch_.when_readable([this] { on_exit(); });
   watch_console();
-  if (plan.start == Start::restore) {
-    prepare_migration(files.at(slot::state));
-    monitor_.execute("migrate-incoming", state_uri);
+  if (is_incoming(plan.start)) {
+    restore(plan, files);
   } else {
+    has_run_ = true;
     announce_running_.schedule();
   }
+}
+
+// The pages come first, since the devices check their queues in memory as they load.
+void Qemu::restore(const BootPlan& plan, const MachineFiles& files) {
+  stops_when_migrated_ = plan.start == Start::migrate;
+  prepare_migration(files.at(slot::state));
+  if (!files.pages) {
+    monitor_.execute("migrate-incoming", state_uri);
+    return;
+  }
+  monitor_.then([this, &files, size = plan.machine.size.memory](const std::optional<std::string>& failure) {
+    try {
+      if (failure) throw Error(Code::internal, "QEMU refused a command: " + *failure);
+      ChangedMemory(pid(), files.at(slot::memory), size).load(files.pages);
+      monitor_.execute("migrate-incoming", state_uri);
+    } catch (const Error& error) {
+      lose(Loss::qemu_failed, error.what());
+    }
+  });
 }
 
 bool Qemu::is_stopped() const {
@@ -61,10 +81,30 @@ void Qemu::prepare_migration(const Fd& state) {
                                                R"({"capability":"events","state":true}]})");
 }
 
-void Qemu::save(const Fd& state, Callback on_saved) {
-  on_saved_ = std::move(on_saved);
+void Qemu::stop() {
+  stop_is_ours_ = true;
+  monitor_.execute("stop");
+}
+
+void Qemu::go_on() { monitor_.execute("cont"); }
+
+void Qemu::migrate(const Fd& state, OnDone on_done) {
+  stop_is_ours_ = true;
   prepare_migration(state);
+  monitor_.execute("migrate-set-parameters", R"({"max-bandwidth":1099511627776})");
   monitor_.execute("migrate", state_uri);
+  await_job(std::move(on_done));
+}
+
+void Qemu::await_job(OnDone on_done) {
+  on_done_ = std::move(on_done);
+  monitor_.then([this](const std::optional<std::string>& failure) {
+    if (failure) finish_job(failure);
+  });
+}
+
+void Qemu::finish_job(const std::optional<std::string>& failure) {
+  if (const auto on_done = std::exchange(on_done_, nullptr)) on_done(failure);
 }
 
 void Qemu::destroy() {
@@ -77,14 +117,22 @@ void Qemu::destroy() {
 
 void Qemu::on_event(const MonitorEvent& event) {
   if (over_) return;
-  if (event.name == "RESUME") announce_running_.schedule();
+  if (event.name == "RESUME") stop_is_ours_ = false;
+  if (event.name == "RESUME" && !std::exchange(has_run_, true)) announce_running_.schedule();
   if (event.name == "SHUTDOWN") shutdown_cause_ = event.detail;
   if (event.name == "BLOCK_IO_ERROR") disk_error_ = event.detail;
-  if (event.name == "STOP" && !on_saved_)
+  if (event.name == "STOP" && !stop_is_ours_)
     lose(Loss::host_failed, disk_error_.empty() ? "an internal error" : disk_error_);
   if (event.name == "ERROR") lose(Loss::qemu_failed, "QEMU refused a command: " + event.detail);
-  if (event.name == "MIGRATION" && event.detail == "failed") lose(Loss::qemu_failed, "QEMU could not move its state");
-  if (event.name == "MIGRATION" && event.detail == "completed" && on_saved_) on_saved_();
+  if (event.name == "MIGRATION") on_migration(event.detail);
+  if (event.name == "BLOCK_JOB_COMPLETED")
+    finish_job(event.detail.empty() ? std::nullopt : std::optional(event.detail));
+}
+
+void Qemu::on_migration(const std::string& status) {
+  constexpr const char* failure = "QEMU could not move its state";
+  if (status == "failed") on_done_ ? finish_job(failure) : lose(Loss::qemu_failed, failure);
+  if (status == "completed") std::exchange(stops_when_migrated_, false) ? go_on() : finish_job(std::nullopt);
 }
 
 void Qemu::on_exit() {

@@ -26,15 +26,21 @@ class Qemu {
     std::function<void(Loss, const std::string& detail)> on_loss;
   };
 
-  // `port` is QEMU's end of the guest's port.
+  // `port` is QEMU's end of the guest's port. The files must last until the guest runs.
   Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd& port, Handlers handlers);
 
   pid_t pid() const { return process_.pid(); }
   // Whether someone has stopped the process with a signal.
   bool is_stopped() const;
 
-  // Stops the guest and writes its devices' state to a file. Its memory is in the file already.
-  void save(const Fd& state, Callback on_saved);
+  Monitor& monitor() { return monitor_; }
+  // These two only queue their commands.
+  void stop();
+  void go_on();
+  // Writes the VM's state to a file, with all the memory that is not in a file of its own already.
+  void migrate(const Fd& state, OnDone on_done);
+  // For a job that a command has just started.
+  void await_job(OnDone on_done);
   // Returns when the process is gone. Only `on_console` is called during or after it.
   void destroy();
 
@@ -43,6 +49,9 @@ class Qemu {
        std::pair<Fd, Fd> monitor, std::pair<Fd, Fd> console);
 
   void prepare_migration(const Fd& state);
+  void restore(const BootPlan& plan, const MachineFiles& files);
+  void finish_job(const std::optional<std::string>& failure);
+  void on_migration(const std::string& status);
   void on_event(const MonitorEvent& event);
   void on_exit();
   bool read_console();
@@ -56,7 +65,10 @@ class Qemu {
   Fd console_;
   Watch console_watch_;
   Task announce_running_;
-  Callback on_saved_;
+  OnDone on_done_;
+  bool stops_when_migrated_ = false;
+  bool stop_is_ours_ = false;
+  bool has_run_ = false;
   std::string shutdown_cause_;
   std::string disk_error_;
   bool over_ = false;

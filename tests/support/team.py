@@ -52,7 +52,7 @@ class Member(Sandglass):
     def connect(self):
         return TcpConnection(self.port)
 
-    def api(self, method, path, body=None, headers=None, **query):
+    def api(self, method, path, /, body=None, headers=None, **query):
         authorization = {"Authorization": "Bearer " + self.key["key"]} if self.key else {}
         return super().api(method, path, body, {**authorization, **(headers or {})}, **query)
 

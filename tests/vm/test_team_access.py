@@ -33,7 +33,8 @@ def test_every_route_with_no_key_a_revoked_key_and_anothers_key(team, tmp_path):
     record, = owner("batch", tmp_path / "list.yaml", "-d", "--project", "private", "--json").json
     box = Box(owner, record["id"])
     box.exec("--detach", "--name", "job", "--", "sleep", "1000")
-    names = {"id": box.id, "batch": record["batch"], "name": "job", "key": owner.key["id"]}
+    names = {"id": box.id, "batch": record["batch"], "name": "job", "key": owner.key["id"],
+             "snapshot": owner("snapshot", box.id, "--name", "private").text.strip()}
 
     assert len(ROUTES) > 40
     for method, pattern, access in ROUTES:
@@ -53,6 +54,8 @@ def test_every_route_with_no_key_a_revoked_key_and_anothers_key(team, tmp_path):
 
     assert box.show()["state"] == box.api("GET", "/commands/job").json["state"] == "running"
     assert rival("ls", "-a", "-q").text == ""
+    for other, reference in (rival, names["snapshot"]), (neighbour, names["snapshot"]), (rival, "private"):
+        assert "no snapshot" in other("create", "--from", reference, code=125).err
     assert rival.api("GET", "/v1/usage", account="acme").status == 403
     assert neighbour.api("GET", "/v1/usage", project="private").status == 403
 

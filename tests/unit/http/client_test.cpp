@@ -136,8 +136,8 @@ TEST_CASE("http client: a reply from some other server is described") {
   Fd server_end;
   CHECK_THROWS_WITH(client_told("SSH-2.0\r\n\r\n", server_end).call({"GET", "/"}),
                     "the supervisor's reply is not HTTP");
-  CHECK_THROWS_WITH(client_told("HTTP/1.1 502 Bad\r\nContent-Length: 4\r\n\r\noops", server_end).call({"GET", "/"}),
-                    "the server replied with status 502: \"oops\"");
+  CHECK_THROWS_WITH(client_told("HTTP/1.1 500 Bad\r\nContent-Length: 4\r\n\r\noops", server_end).call({"GET", "/"}),
+                    "the server replied with status 500: \"oops\"");
 }
 
 }  // namespace

@@ -144,11 +144,18 @@ TEST_CASE("advice is applied only by choice, and within the budget") {
 }
 
 TEST_CASE("an architecture is one that the image has, and a check takes that") {
-  for (const char* name : {"auto", "amd64", "X86_64"}) CHECK_NOTHROW(check_architecture({{.arch = name}}, "amd64"));
-  CHECK_REFUSED(check_architecture({{.arch = "arm"}}, "amd64"), "not built for arm64; it has amd64");
-  CHECK_NOTHROW(check_architecture({.spec = {.arch = "arm"}, .check = true}, "amd64"));
-  CHECK_REFUSED(check_architecture({}, "arm64"), "not yet available");
-  CHECK_REFUSED(check_architecture({{.arch = "mips"}}, "amd64"), "choose auto");
+  for (const char* name : {"auto", "amd64", "X86_64"})
+    CHECK(choose_architecture({name}, {"amd64", "arm64"}) == "amd64");
+  CHECK_REFUSED(choose_architecture({"arm"}, {"amd64"}), "not built for arm64; it has amd64");
+  CHECK(choose_architecture({.asked = "arm", .check = true}, {"amd64"}) == "amd64");
+  CHECK(choose_architecture({}, {"arm64"}) == "arm64");
+  CHECK(choose_architecture({.projects = "arm64"}, {"amd64", "arm64"}) == "arm64");
+  CHECK(choose_architecture({.projects = "arm64"}, {"amd64"}) == "amd64");
+  CHECK(choose_architecture({"amd64", "arm64"}, {"amd64", "arm64"}) == "amd64");
+  CHECK_REFUSED(choose_architecture({"mips"}, {"amd64"}), "choose auto");
+  CHECK(size_on("arm64", "small", {2}).cores == 1);
+  CHECK(size_on("arm64", "custom", {64, 512_GiB}).cores == 64);
+  CHECK_REFUSED(size_on("arm64", "custom", {66}), "at most 64 cores and 512 GB");
   CHECK(shows_wrong_architecture("bash: ./tool: cannot execute binary file: Exec format error"));
   CHECK_FALSE(shows_wrong_architecture("make: *** No rule to make target"));
 }

@@ -1,1 +1,1 @@
-unit_sources += files('yaml_test.cpp')
+unit_sources += files('repository_test.cpp', 'yaml_test.cpp')
