@@ -293,6 +293,13 @@ paths:
 
   /v1/sandboxes/{id}/commands:
     parameters: *id
+    get:
+      summary: The commands that are running, oldest first
+      responses:
+        "200":
+          description: The commands
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Command"}}}}
+        default: {$ref: "#/components/responses/Error"}
     post:
       summary: Run a command; the header Sandglass-Command has its name
       requestBody:
@@ -457,6 +464,44 @@ paths:
     get:
       summary: What the bundle has and what it leaves out
       responses: *object
+  /v1/sandboxes/{id}/bundle/files/{sha256}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+      - {name: sha256, in: path, required: true, schema: {type: string}}
+    get:
+      summary: One file of the bundle, by the hash that the manifest gives it
+      responses:
+        "200": {description: Its bytes, content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/metrics:
+    parameters: *id
+    get:
+      summary: The guest's use of CPU, memory and disk over time, oldest first
+      parameters:
+        - {name: since, in: query, description: Only later samples, schema: {$ref: "#/components/schemas/Time"}}
+      responses:
+        "200": {description: The samples, content: {application/json: {schema: {type: array, items: {type: object}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sandboxes/{id}/previews:
+    parameters: *id
+    post:
+      summary: The `url` of a port's preview, with its `token` unless it is `public`
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                port: {type: integer, description: "Left out, `public` is about every port"}
+                public: {type: boolean, description: "Left out, it stays as it is"}
+      responses: *object
+
+  /v1/sign-in-links:
+    post:
+      summary: The `path` of a link that signs one browser in to the page as the caller, within 5 minutes
+      responses:
+        "201": {description: The link, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/Error"}
 
   /v1/batches:
     post:

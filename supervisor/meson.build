@@ -1,5 +1,8 @@
 supervisor_sources = []
-foreach part : ['api', 'cli', 'client', 'host', 'image', 'keeper', 'log', 'net', 'policy', 'serve', 'service', 'spec', 'store', 'vm']
+foreach part : [
+  'api', 'cli', 'client', 'e2b', 'host', 'image', 'keeper', 'log', 'mcp', 'net', 'policy', 'preview', 'serve', 'service',
+  'spec', 'store', 'vm', 'web',
+]
   subdir(part)
 endforeach
 
@@ -16,6 +19,7 @@ supervisor_dependencies = [
   dependency('libzstd'),
   dependency('sqlite3'),
   dependency('yaml-cpp'),
+  dependency('zlib'),
 ]
 supervisor = declare_dependency(
   dependencies: supervisor_dependencies,

@@ -4,6 +4,8 @@
 #include "supervisor/api/call.hpp"
 #include "supervisor/api/command_reply.hpp"
 #include "supervisor/api/routes.hpp"
+#include "supervisor/service/command_input.hpp"
+#include "supervisor/service/observations.hpp"
 #include "supervisor/spec/captured.hpp"
 
 namespace sandglass {
@@ -58,15 +60,14 @@ void output(const Call& call) {
 }
 
 void input(const Call& call) {
-  const bool ends = call.flag("eof");
-  SandboxCall command(
-      call.sandbox(),
-      {.operation = Operation::input, .name = name_in(call), .offset = call.query<std::uint64_t>("offset")},
-      call.caller());
-  command.send_input(call.body_source());
-  if (ends) command.send(FrameType::end);
-  command.send(FrameType::close);
-  call.reply(command.result<CommandRecord>());
+  const CommandInput given{name_in(call), call.body_source(), call.flag("eof"), call.query<std::uint64_t>("offset")};
+  call.reply(feed_command(call.sandbox(), given, call.caller()));
+}
+
+void list(const Call& call) {
+  std::vector<CommandRecord> records;
+  for (const auto& each : running_commands(call.sandbox(), call.caller())) records.push_back(each.record);
+  call.reply(records);
 }
 
 void control(const Call& call, const Control& what) {
@@ -105,6 +106,7 @@ void reply_with_output(const Call& call, const KeeperRequest& request) {
 std::vector<Endpoint> command_endpoints() {
   return {
       {"POST", "/v1/sandboxes/{id}/commands", start},
+      {"GET", "/v1/sandboxes/{id}/commands", list},
       {"GET", "/v1/sandboxes/{id}/commands/{name}", receipt, {"wait"}},
       {"DELETE", "/v1/sandboxes/{id}/commands/{name}", cancel},
       {"GET", "/v1/sandboxes/{id}/commands/{name}/output", output, {"offset"}},

@@ -10,6 +10,8 @@
 #include <cstring>
 #include <span>
 
+#include "common/base/text.hpp"
+
 namespace sandglass {
 namespace {
 
@@ -61,6 +63,32 @@ std::uint64_t parse_chunk_size(std::string_view line) {
 }
 
 }  // namespace
+
+std::string_view content_of_line(std::string_view line) {
+  if (line.find_first_of(std::string_view("\r\0", 2)) == line.size() - 1) return line.substr(0, line.size() - 1);
+  throw Error(Code::invalid_argument, "a line of the request's head is malformed");
+}
+
+std::pair<std::string_view, std::string_view> parse_header_line(std::string_view line) {
+  const auto colon = line.find(':');
+  if (colon == 0 || colon == std::string_view::npos || line.find_first_of(" \t") < colon) {
+    throw Error(Code::invalid_argument, "a header of the request is malformed");
+  }
+  return {line.substr(0, colon), content_of_line(line).substr(colon + 1)};
+}
+
+std::optional<std::uint64_t> body_length_of(std::string_view length, std::string_view coding) {
+  if (length.empty() && coding.empty()) return 0;
+  if (length.empty() && lower_case(coding) == "chunked") return std::nullopt;
+  if (const auto number = parse_integer<std::uint64_t>(length); number && coding.empty()) return number;
+  throw Error(Code::invalid_argument, "a body needs either one Content-Length or Transfer-Encoding: chunked");
+}
+
+void expect_within(ByteSize limit, std::uint64_t body_size) {
+  if (body_size <= limit.bytes) return;
+  throw Error(Code::payload_too_large,
+              fmt::format("the request's body is larger than the limit of {}", to_text(limit)));
+}
 
 // The buffer is left uninitialised, so that an idle connection occupies only the pages that it has used.
 HttpConnection::HttpConnection(int socket) : socket_(socket), buffer_(std::make_unique_for_overwrite<Buffer>()) {}

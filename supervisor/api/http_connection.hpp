@@ -26,6 +26,13 @@ struct Patience {
   std::optional<Duration> pause;
 };
 
+// These take a line of a head with its carriage return, and refuse one that another reader might take differently.
+std::string_view content_of_line(std::string_view line);
+std::pair<std::string_view, std::string_view> parse_header_line(std::string_view line);
+// From the values of Content-Length and Transfer-Encoding. Nothing for a chunked body. Ambiguous framing is refused.
+std::optional<std::uint64_t> body_length_of(std::string_view length, std::string_view coding);
+void expect_within(ByteSize limit, std::uint64_t body_size);
+
 // Throws ConnectionLost if the peer has gone, and another Error if it is too slow or breaks the protocol.
 class HttpConnection {
  public:

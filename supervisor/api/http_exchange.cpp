@@ -17,36 +17,25 @@ constexpr Patience for_lingering{.total = 5s};
 
 // cpp-httplib skips lines that it cannot parse, percent-decodes values, and acts on Range and Accept-Encoding.
 std::string screen_header(std::string_view line) {
-  const auto colon = line.find(':');
-  if (colon == 0 || colon == std::string_view::npos || line.find_first_of(" \t") < colon ||
-      line.find_first_of(std::string_view("\r\0", 2)) != line.size() - 1) {
-    throw Error(Code::invalid_argument, "a header of the request is malformed");
-  }
-  const auto name = lower_case(line.substr(0, colon));
-  if (name == "range" || name == "accept-encoding") return {};
-  std::string screened(line.substr(0, colon));
-  for (const char byte : line.substr(colon)) screened += byte == '%' ? "%25" : std::string_view(&byte, 1);
-  return screened + '\n';
+  const auto [name, value] = parse_header_line(line);
+  if (const auto known = lower_case(name); known == "range" || known == "accept-encoding") return {};
+  auto screened = std::string(name) + ':';
+  for (const char byte : value) screened += byte == '%' ? "%25" : std::string_view(&byte, 1);
+  return screened + "\r\n";
 }
 
 std::string screen_head(std::string_view head) {
   std::string screened;
   for (const auto line : split(head, '\n')) {
-    if (line != "\r") screened += screened.empty() ? std::string(line) + '\n' : screen_header(line);
+    if (line != "\r") screened += screened.empty() ? std::string(content_of_line(line)) + "\r\n" : screen_header(line);
   }
   return screened + "\r\n";
 }
 
-// Empty for a chunked body. Framing that a proxy might read differently is refused.
-std::optional<std::uint64_t> body_length_of(const httplib::Request& request) {
-  const auto lengths = request.get_header_value_count("Content-Length");
-  const auto codings = request.get_header_value_count("Transfer-Encoding");
-  if (lengths + codings == 0) return 0;
-  if (lengths + codings == 1) {
-    if (lower_case(request.get_header_value("Transfer-Encoding")) == "chunked") return std::nullopt;
-    if (const auto length = parse_integer<std::uint64_t>(request.get_header_value("Content-Length"))) return length;
-  }
-  throw Error(Code::invalid_argument, "a body needs either one Content-Length or Transfer-Encoding: chunked");
+std::string all_values_of(const httplib::Request& request, const char* name) {
+  std::vector<std::string> values;
+  for (auto [each, end] = request.headers.equal_range(name); each != end; ++each) values.push_back(each->second);
+  return join(values, ", ");
 }
 
 void expect_plain_body(const httplib::Request& request) {
@@ -59,12 +48,6 @@ void expect_plain_body(const httplib::Request& request) {
   }
 }
 
-void expect_within(ByteSize limit, std::uint64_t size) {
-  if (size <= limit.bytes) return;
-  throw Error(Code::payload_too_large,
-              fmt::format("the request's body is larger than the limit of {}", to_text(limit)));
-}
-
 class ServerExchange final : public Exchange {
  public:
   ServerExchange(HttpConnection& connection, std::span<const Route> routes)
@@ -74,7 +57,8 @@ class ServerExchange final : public Exchange {
     request_ = std::move(request);
     try {
       target_ = RequestTarget::parse(request_.target);
-      body_length_ = body_length_of(request_);
+      body_length_ =
+          body_length_of(all_values_of(request_, "Content-Length"), all_values_of(request_, "Transfer-Encoding"));
       body_finished_ = body_length_ == 0;
       const auto& route = find_route();
       if (!route.decodes_body) expect_plain_body(request_);

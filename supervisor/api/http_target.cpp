@@ -32,7 +32,14 @@ char escaped_byte(std::string_view escape) {
   return static_cast<char>(value);
 }
 
-// A plus sign stands for a space in a query, and for itself in a path.
+std::pair<std::string_view, std::string_view> cut_at(std::string_view text, char separator) {
+  const auto at = text.find(separator);
+  if (at == std::string_view::npos) return {text, {}};
+  return {text.substr(0, at), text.substr(at + 1)};
+}
+
+}  // namespace
+
 std::string percent_decode(std::string_view text, char plus) {
   std::string bytes;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -45,14 +52,6 @@ std::string percent_decode(std::string_view text, char plus) {
   }
   return bytes;
 }
-
-std::pair<std::string_view, std::string_view> cut_at(std::string_view text, char separator) {
-  const auto at = text.find(separator);
-  if (at == std::string_view::npos) return {text, {}};
-  return {text.substr(0, at), text.substr(at + 1)};
-}
-
-}  // namespace
 
 RequestTarget RequestTarget::parse(std::string_view text) {
   const auto [path, pairs] = cut_at(text, '?');

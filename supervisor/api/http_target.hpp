@@ -21,6 +21,8 @@ struct RequestTarget {
   std::optional<StringMap> match(std::string_view pattern) const;
 };
 
+// `plus` is what a plus sign stands for: a space in a query, and itself in a path.
+std::string percent_decode(std::string_view text, char plus);
 std::string encode_target(std::string_view path, const StringMap& query);
 
 }  // namespace sandglass

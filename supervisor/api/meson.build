@@ -15,4 +15,5 @@ supervisor_sources += files(
   'routes.cpp',
   'sandbox_routes.cpp',
   'snapshot_routes.cpp',
+  'visit_routes.cpp',
 )

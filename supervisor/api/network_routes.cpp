@@ -2,6 +2,7 @@
 #include "supervisor/api/routes.hpp"
 #include "supervisor/net/egress_log.hpp"
 #include "supervisor/net/tunnel.hpp"
+#include "supervisor/service/adjustments.hpp"
 
 namespace sandglass {
 namespace {
@@ -10,17 +11,7 @@ constexpr std::uint64_t connections_a_page = 500;
 constexpr std::uint64_t denials_a_page = 50;
 
 void set_policy(const Call& call) {
-  const auto policy = call.body<NetworkPolicy>();
-  check_network(policy, "");
-  const auto sandbox = call.sandbox();
-  const auto now = SandboxCall(sandbox, {.operation = Operation::set_network, .network = policy}, call.caller())
-                       .result<KeeperStatus>()
-                       .progress.network;
-  const auto is_recorded = [&](const LiveSandbox::State& state) {
-    return encode(state.record.progress.network) == encode(now);
-  };
-  sandbox->wait_until(is_recorded, call.caller(), 5s);
-  call.reply(now);
+  call.reply(set_network(call.sandbox(), call.body<NetworkPolicy>(), call.caller()));
 }
 
 void egress(const Call& call) {

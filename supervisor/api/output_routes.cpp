@@ -2,6 +2,7 @@
 
 #include "supervisor/api/call.hpp"
 #include "supervisor/api/routes.hpp"
+#include "supervisor/service/observations.hpp"
 #include "supervisor/service/outputs.hpp"
 
 namespace sandglass {
@@ -57,6 +58,24 @@ void bundle(const Call& call) {
 
 void manifest(const Call& call) { call.reply(StoredBundle(*with_outputs(call)).manifest()); }
 
+void bundle_file(const Call& call) {
+  const StoredBundle stored(*with_outputs(call));
+  const auto& files = stored.manifest().files;
+  const auto file = std::ranges::find(files, std::optional(call.exchange.parameter("sha256")), &BundleFile::sha256);
+  if (file == files.end()) throw Error(Code::not_found, "the bundle has no file with that SHA-256");
+  call.exchange.set_header("Content-Disposition", "attachment");
+  const auto content = std::make_shared<Fd>(stored.open(*file));
+  call.exchange.reply_stream("application/octet-stream",
+                             [content](const ByteSink& sink) { read_into(content->get(), sink); });
+}
+
+void metrics(const Call& call) {
+  auto samples = usage_history(*with_outputs(call));
+  std::erase_if(samples,
+                [since = call.query<Timestamp>("since")](const UsageSample& each) { return each.time <= since; });
+  call.reply(samples);
+}
+
 }  // namespace
 
 std::vector<Endpoint> output_endpoints() {
@@ -65,6 +84,8 @@ std::vector<Endpoint> output_endpoints() {
       {"GET", "/v1/sandboxes/{id}/console", console},
       {"GET", "/v1/sandboxes/{id}/bundle", bundle},
       {"GET", "/v1/sandboxes/{id}/bundle/manifest", manifest},
+      {"GET", "/v1/sandboxes/{id}/bundle/files/{sha256}", bundle_file},
+      {"GET", "/v1/sandboxes/{id}/metrics", metrics, {"since"}},
   };
 }
 

@@ -8,13 +8,6 @@
 namespace sandglass {
 namespace {
 
-void refuse_unknown_query(const Exchange& exchange, const std::vector<std::string_view>& known) {
-  for (const auto& name : exchange.query_names()) {
-    if (std::ranges::count(known, name) > 0) continue;
-    throw Error(Code::invalid_argument, "unknown query parameter " + in_quotes(name) + suggestion(name, known));
-  }
-}
-
 void handle(Call call, const Endpoint& endpoint) {
   try {
     if (std::string_view(endpoint.pattern).starts_with("/v1/sandboxes/{id}")) {
@@ -30,10 +23,18 @@ void handle(Call call, const Endpoint& endpoint) {
 
 }  // namespace
 
+void refuse_unknown_query(const Exchange& exchange, const std::vector<std::string_view>& known) {
+  for (const auto& name : exchange.query_names()) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw Error(Code::invalid_argument, "unknown query parameter " + in_quotes(name) + suggestion(name, known));
+  }
+}
+
 std::vector<Endpoint> all_endpoints() {
   std::vector<Endpoint> all;
-  for (const auto group : {command_endpoints, file_endpoints, sandbox_endpoints, network_endpoints, output_endpoints,
-                           batch_endpoints, snapshot_endpoints, account_endpoints, image_endpoints, host_endpoints}) {
+  for (const auto group :
+       {command_endpoints, file_endpoints, sandbox_endpoints, network_endpoints, output_endpoints, batch_endpoints,
+        snapshot_endpoints, account_endpoints, image_endpoints, host_endpoints, visit_endpoints}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
   return all;

@@ -40,7 +40,10 @@ std::vector<Endpoint> snapshot_endpoints();
 std::vector<Endpoint> account_endpoints();
 std::vector<Endpoint> image_endpoints();
 std::vector<Endpoint> host_endpoints();
+std::vector<Endpoint> visit_endpoints();
 std::vector<Endpoint> all_endpoints();
+
+void refuse_unknown_query(const Exchange& exchange, const std::vector<std::string_view>& known);
 
 // Without a gate, every caller is the operator. The arguments must outlive the routes.
 std::vector<Route> api_routes(Home& home, Sandboxes& sandboxes, const std::function<void()>& shut_down, Gate* gate);

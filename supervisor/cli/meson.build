@@ -28,4 +28,5 @@ supervisor_sources += files(
   'signals.cpp',
   'snapshots.cpp',
   'values.cpp',
+  'visits.cpp',
 )

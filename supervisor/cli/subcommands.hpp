@@ -41,6 +41,9 @@ int network(Arguments& arguments);
 int egress(Arguments& arguments);
 int forward(Arguments& arguments);
 int ssh(Arguments& arguments);
+int preview(Arguments& arguments);
+int ui(Arguments& arguments);
+int serve_mcp(Arguments& arguments);
 
 int cp(Arguments& arguments);
 int push(Arguments& arguments);

@@ -1,4 +1,5 @@
 supervisor_sources += files(
   'doctor.cpp',
+  'network_server.cpp',
   'serve.cpp',
 )

@@ -8,11 +8,11 @@
 #include <thread>
 
 #include "common/base/files.hpp"
-#include "supervisor/api/gate.hpp"
 #include "supervisor/host/journal.hpp"
 #include "supervisor/host/paths.hpp"
 #include "supervisor/host/tcp_socket.hpp"
 #include "supervisor/host/unix_socket.hpp"
+#include "supervisor/serve/network_server.hpp"
 #include "supervisor/service/retention.hpp"
 #include "supervisor/service/sandboxes.hpp"
 #include "supervisor/spec/requests.hpp"
@@ -71,7 +71,7 @@ void serve(const ServeOptions& options, Fd& ready) {
   make_directories(home);
   check(::chdir("/"), "enter", "/");
   const Fd lock = become_the_supervisor(home);
-  const Fd network_listener = place ? listen_tcp(*place) : Fd();
+  Fd network_listener = place ? listen_tcp(*place) : Fd();
   Home state(home, images);
   const Fd listener = listen_unix(home, api_socket);
   Sandboxes sandboxes(state);
@@ -83,17 +83,15 @@ void serve(const ServeOptions& options, Fd& ready) {
     ::_exit(0);
   };
   // Two servers, so that connections from the network cannot crowd the operator out.
-  Gate gate(state);
   HttpServer server(api_routes(state, sandboxes, shut_down, nullptr));
-  HttpServer network_server(api_routes(state, sandboxes, shut_down, &gate));
-  if (place) {
-    std::thread([&] { network_server.serve(network_listener); }).detach();
-    journal("listening on http://" + place->text());
-  }
+  NetworkServer network(state, sandboxes, shut_down);
+  state.entrance.local_place = [&] { return network.local_place(); };
+  if (place) network.serve(std::move(network_listener), *place);
   std::thread([&] {
     const timespec interval{.tv_nsec = 200'000'000};
     for (auto busy_at = steady_now(); ::sigtimedwait(&signals, nullptr, &interval) < 0;) {
-      if (!on_demand || server.connections() > 0 || sandboxes.any_live()) busy_at = steady_now();
+      const bool has_clients = server.connections() + network.connections() > 0 || state.entrance.expects_visitor();
+      if (!on_demand || has_clients || sandboxes.any_live()) busy_at = steady_now();
       if (elapsed_since(busy_at) > std::max<Duration>(sandboxes.config()->idle_exit, 1s)) break;
     }
     shut_down();

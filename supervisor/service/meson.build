@@ -1,7 +1,9 @@
 supervisor_sources += files(
+  'adjustments.cpp',
   'attendance.cpp',
   'caches.cpp',
   'cells.cpp',
+  'command_input.cpp',
   'commands.cpp',
   'descent.cpp',
   'entrance.cpp',
@@ -20,6 +22,7 @@ supervisor_sources += files(
   'machines.cpp',
   'minder.cpp',
   'object_store.cpp',
+  'observations.cpp',
   'outputs.cpp',
   'push.cpp',
   'retention.cpp',

@@ -5,7 +5,7 @@ import sys
 
 from support.harness import BUILD
 
-NAMES = ["start", "commands", "transfer", "network", "outputs", "mask", "containers", "forks", "scale"]
+NAMES = ["start", "commands", "transfer", "network", "outputs", "e2b", "mask", "containers", "forks", "scale"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -103,7 +103,7 @@ def serving(words, folder, port, **variables):
 
 
 @contextmanager
-def caddy(folder, upstream_port):
+def caddy(folder, upstream_port, previews=None):
     """The shipped Caddyfile on loopback, with a certificate from Caddy's own authority. Gives the CLI's variables."""
     port, = free_ports(1)
     private = "{\nadmin off\nlocal_certs\nskip_install_trust\nauto_https disable_redirects\ndefault_bind 127.0.0.1\n"
@@ -111,7 +111,7 @@ def caddy(folder, upstream_port):
     assert shipped.count("\n{\n") == 1
     (folder / "Caddyfile").write_text(shipped.replace("\n{\n", "\n" + private).replace("\tadmin off\n", ""))
     with serving(["caddy", "run", "--config", "Caddyfile"], folder, port, SANDGLASS_DOMAIN=f"localhost:{port}",
-                 SANDGLASS_LISTEN=f"127.0.0.1:{upstream_port}"):
+                 SANDGLASS_LISTEN=f"127.0.0.1:{upstream_port}", SANDGLASS_PREVIEWS=f"*.{previews}" if previews else ""):
         eventually(lambda: "certificate obtained successfully" in (folder / "server.log").read_text())
         yield {"SANDGLASS_URL": f"https://localhost:{port}",
                "SSL_CERT_FILE": str(folder / ".local/share/caddy/pki/authorities/local/root.crt")}
