@@ -47,8 +47,9 @@ void expand_containers(SandboxSpec& spec) {
   std::vector<Step> steps;
   if (services) steps.push_back(docker_step("start services", start_services, *services));
   if (container) steps.push_back(docker_step("build container", build_container, *container));
+  // Last, because `runner` leaves the workspace for /source once `agent` has run.
   if (container && container->ends_with(".json")) {
-    steps.push_back(
+    spec.setup.push_back(
         {.name = "set up container", .argv = {"/bin/sh", "-e", "/run/sandglass/container-setup"}, .user = agent_user});
   }
   spec.setup.insert(spec.setup.begin(), steps.begin(), steps.end());

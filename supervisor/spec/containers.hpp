@@ -7,7 +7,7 @@ namespace sandglass {
 
 // Throws an Error whose subject is the JSON pointer of what is wrong.
 void check_containers(const SandboxSpec& spec);
-// Replaces the two keys with steps at the start of the set-up.
+// Replaces the two keys with steps around the set-up.
 void expand_containers(SandboxSpec& spec);
 
 }  // namespace sandglass
