@@ -5,6 +5,7 @@
 #include "common/archive/tar_writer.hpp"
 #include "common/base/text.hpp"
 #include "supervisor/client/ignore.hpp"
+#include "supervisor/image/lifecycle.hpp"
 #include "supervisor/mcp/tools.hpp"
 #include "supervisor/policy/sizes.hpp"
 #include "supervisor/spec/team.hpp"
@@ -57,7 +58,9 @@ Answer options(Invocation& call) {
                         each.why_not ? "; not available: " + *each.why_not : "");
   }
   std::set<std::string> images;
-  for (const auto& image : call.api.ask<std::vector<Image>>({"GET", "/v1/images"})) images.insert(image.name);
+  for (const auto& each : call.api.ask<std::vector<ImageStatus>>({"GET", "/v1/images"})) {
+    if (each.standing == Standing::current) images.insert(each.image.name);
+  }
   text += "Images: " + (images.empty() ? "none; the user must run `sandglass image build base`"
                                        : join(std::vector(images.begin(), images.end()), ", "));
   const auto& policy = limits.policy;
