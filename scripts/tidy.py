@@ -19,8 +19,8 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 BATCH_SIZE = 24
 PRIVATE_PART = re.compile(r"^namespace \{$.*?^\}  // namespace$", re.MULTILINE | re.DOTALL)
-DECLARED_NAME = re.compile(r"^(?!TEST_CASE|using State = LiveSandbox|namespace)[\w\[].*?(\w+)(?: final)?(?:\(| ?\{| =| :)",
-                           re.MULTILINE)
+DECLARED_NAME = re.compile(
+    r"^(?!TEST_CASE|using State = LiveSandbox|namespace)[\w\[].*?(\w+)(?: final)?(?:\(| ?\{| =| :)", re.MULTILINE)
 
 
 @dataclass
@@ -59,7 +59,8 @@ def objections_to(files: list[Path], flags: list[str]) -> str:
         done = subprocess.run(["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", joined.name, "--",
                                "-fno-caret-diagnostics", *flags], cwd=BUILD, capture_output=True, text=True)
     if len(files) > 1 and "[clang-diagnostic-" in done.stdout:
-        print("tidy: splitting a batch:", re.findall(r"error: (.*) \[clang-diagnostic-", done.stdout)[0], file=sys.stderr)
+        cause = re.findall(r": (.*) \[clang-diagnostic-", done.stdout)[0]
+        print("tidy: splitting a batch:", cause, file=sys.stderr)
         return objections_to(files[:len(files) // 2], flags) + objections_to(files[len(files) // 2:], flags)
     if done.returncode == 0:
         return ""

@@ -95,6 +95,7 @@ std::string to_text(Duration duration) {
   if (duration == 0s) return "0s";
   if (duration < 1s) return fmt::format("{}ms", duration.count());
   if (duration < 1min) return with_one_decimal(static_cast<double>(duration.count()) / 1000) + "s";
+  if (duration >= 48h && duration % 24h == 0s) return fmt::format("{}d", duration / 24h);
   std::string text;
   if (duration >= 1h) text += fmt::format("{}h", duration / 1h);
   if (duration % 1h >= 1min) text += fmt::format("{}m", duration % 1h / 1min);

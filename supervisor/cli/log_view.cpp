@@ -65,9 +65,10 @@ void LogView::show_command(const CommandRecord& command) {
   }
   const auto& result = *command.result;
   const auto masked = result.masked == 0 ? "" : fmt::format(" ({} masked)", counted(result.masked, "secret"));
-  say(fmt::format("{} {} after {}{}", command.name,
-                  result.succeeded() && !result.disk_full && !result.out_of_memory ? "ok" : describe(command),
-                  to_text(result.wall_time), masked),
+  const auto time = result.reason == CommandEnd::not_started ? "" : " after " + to_text(result.wall_time);
+  say(fmt::format("{} {}{}{}", command.name,
+                  result.succeeded() && !result.disk_full && !result.out_of_memory ? "ok" : describe(command), time,
+                  masked),
       result.succeeded() ? Tone::good : Tone::bad);
 }
 

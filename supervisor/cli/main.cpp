@@ -101,9 +101,13 @@ int print_help(std::string_view group) {
 bool asks_for_help(std::string_view word) { return word == "help" || word == "--help" || word == "-h"; }
 
 int dispatch(std::vector<std::string> words) {
-  if (!words.empty() && words[0] == "--version") {
+  if (!words.empty() && (words[0] == "--version" || words[0] == "version")) {
     print("sandglass " SANDGLASS_VERSION "\n");
     return 0;
+  }
+  if (words.size() > 1 && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
   }
   const auto starts_group = [&](const Subcommand& each) {
     return !words.empty() && each.name.starts_with(words[0] + " ");

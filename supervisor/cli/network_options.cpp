@@ -11,8 +11,12 @@ void NetworkOptions::declare(Arguments& arguments) {
 
 std::optional<NetworkPolicy> NetworkOptions::policy() const {
   if (mode_ && !allow_.empty()) throw Error(Code::invalid_argument, "give either --network or --allow");
-  if (mode_)
-    return decode<std::map<std::string, NetworkPolicy>>(encode(StringMap{{"--network", *mode_}})).begin()->second;
+  if (mode_) {
+    const auto word = lower_case(*mode_);
+    if (word == "none" || word == "default") return NetworkPolicy{word == "none" ? Reach::none : Reach::internet};
+    throw Error(Code::invalid_argument,
+                "--network: " + in_quotes(*mode_) + " is neither none nor default; or use --allow");
+  }
   if (allow_.empty()) return std::nullopt;
   NetworkPolicy policy{Reach::listed};
   for (const auto& list : allow_) {

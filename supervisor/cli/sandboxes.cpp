@@ -164,10 +164,10 @@ int extend(Arguments& arguments) {
   std::string by;
   bool json = false;
   arguments.required("ID", id, "The sandbox");
-  arguments.required("DURATION", by, "How much to add to its time limit");
+  arguments.required("DURATION", by, "How much to add to its time limit, such as 10m");
   arguments.json_flag(json);
   arguments.parse();
-  const auto reply = Api().call(post(sandbox_path(id, "/extend"), ExtendRequest{duration_option("DURATION", by)}));
+  const auto reply = Api().call(post(sandbox_path(id, "/extend"), ExtendRequest{parse_duration(by)}));
   const auto sandbox = decode<SandboxRecord>(reply, Encoding::json);
   json ? print_json(sandbox) : say(fmt::format("{} has {} left", id, until(sandbox.progress.ends_at.value())));
   return 0;

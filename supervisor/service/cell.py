@@ -94,7 +94,7 @@ class Kernel:
                 result["timed_out"], deadline, late = True, time.monotonic(), 0
             if late > INTERRUPT_SECONDS or not self.manager.is_alive():
                 self.manager.shutdown_kernel(now=True)
-                cause = "did not stop when interrupted" if late > INTERRUPT_SECONDS else "died, perhaps for lack of memory"
+                cause = "ignored the interrupt" if late > INTERRUPT_SECONDS else "died, perhaps for lack of memory"
                 return {**result, "restarted": True, "error": {"name": "InterpreterLost", "message": f"it {cause}"}}
             try:
                 message = self.client.get_iopub_msg(timeout=0.1)

@@ -50,7 +50,10 @@ Scheduler::Scheduler(Home& home, Succession succession) : home_(home), successio
 }
 
 Scheduler::Entries::iterator Scheduler::enter(const SandboxRecord& record, const StoredRun& run) {
-  auto sandbox = std::make_shared<LiveSandbox>(record, home_.directory_of(record.id), [this] { reconsider(); });
+  auto sandbox = std::make_shared<LiveSandbox>(record, home_.directory_of(record.id), [this] {
+    home_.settings.reload();
+    reconsider();
+  });
   const bool awaits_source =
       run.spec.source.upload && !record.started_at && !file_exists(sandbox->directory() + "/" + keeper_file::source);
   sandbox->change([&](State& state) { state.awaits_source = awaits_source; });

@@ -146,6 +146,7 @@ void SecretRequest::read(const Reader& reader) { reader.is_object() ? reader.get
 void Source::read(const Reader& reader) { reader.is_object() ? reader.get_fields(*this) : reader.get(dir); }
 
 void Step::read(const Reader& reader) {
+  if (reader.is_list()) reader.refuse(R"(YAML reads a line that starts with "[" as a list; put the command in quotes)");
   if (reader.has_key_with(' ')) reader.refuse(R"(YAML reads a line with ": " as a key; put the command in quotes)");
   reader.is_object() ? reader.get_fields(*this) : reader.get(run);
 }

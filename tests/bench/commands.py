@@ -60,7 +60,8 @@ def measure(sandglass: Path) -> Rows:
     return [
         ("`/bin/true` by API, kept alive", f"{ms(api)}; qemu-guest-agent {ms(guest_agent)}; in the guest {ms(floor)}; "
                                            f"{(api - floor) / (guest_agent - floor):.2f} of its cost over that floor"),
-        ("`sandglass exec -- /bin/true`", f"{ms(cli)}; ssh, shared connection {ms(ssh)}; {ssh / cli:.1f} times as fast"),
+        ("`sandglass exec -- /bin/true`",
+         f"{ms(cli)}; ssh, shared connection {ms(ssh)}; {ssh / cli:.1f} times as fast"),
         ("Idle agent", f"{ours_resident:.1f} MB resident, {on_disk:.1f} MB on disk; "
                        f"qemu-guest-agent {theirs_resident:.1f} MB resident"),
     ]

@@ -74,7 +74,8 @@ def sandbox_with_peers(program: Path) -> Iterator[Peers]:
             box.sh(START_PEERS, "-i", user="root", input=(folder / "key.pub").read_bytes())
             ssh = ["ssh", "-F", "none", "-S", f"{folder}/control", "-o", "ProxyCommand=false", "runner@127.0.0.1"]
             master = ["ssh", "-F", "none", "-MN", "-S", f"{folder}/control", "-p", "2222", "-i", folder / "key",
-                      "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null", "-oLogLevel=ERROR", "runner@127.0.0.1"]
+                      "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
+                      "-oLogLevel=ERROR", "runner@127.0.0.1"]
             lab.processes.append(subprocess.Popen(lab.on_host(*master), stdin=subprocess.DEVNULL))
             eventually((folder / "control").exists)
             with socket.socket(socket.AF_UNIX) as guest_agent:

@@ -90,7 +90,8 @@ def test_the_host_is_reached_neither_by_agent_nor_by_root_without_the_guests_rul
     assert box.sh(attempts).text == ""
     assert box.sh(attempts, user="root").text == ""
     assert (world.HOST, 443, "an address of the host itself") in denials(box)
-    assert box.sh(f"nft flush ruleset; {attempts}; curl -skm2 https://{world.WEB}/peer", user="root", code=28).text == ""
+    assert box.sh(f"nft flush ruleset; {attempts}; curl -skm2 https://{world.WEB}/peer",
+                  user="root", code=28).text == ""
     assert lab.lines("requests") == []
 
 
@@ -176,14 +177,16 @@ def test_a_secret_in_a_host_name_is_masked_in_the_record(sandglass):
     ("true", "curl -fsS --connect-to ::api.web.test: https://web.test/peer", True),
     ("exec 3<>/dev/tcp/raw.test/443; sleep 100 &", "true", True),
 ])
-def test_contact_with_anything_but_a_model_host_after_setup_leaves_a_flag(lab, sandglass, tmp_path, setup, step, reached):
+def test_contact_with_anything_but_a_model_host_after_setup_leaves_a_flag(
+        lab, sandglass, tmp_path, setup, step, reached):
     lab.configure(model_hosts=["api.web.test"])
     (tmp_path / "run.yaml").write_text(f"{{setup: ['{setup}'], steps: ['{step}']}}")
     sandglass("run", tmp_path / "run.yaml")
     assert bool(list(sandglass.home.rglob("reached-outside"))) == reached
 
 
-@pytest.mark.parametrize("entry", ["https://web.test/", "web.test:443", "10.0.0.1/8", "300.1.1.1", "a..b", "*", "a*.test"])
+@pytest.mark.parametrize("entry",
+                         ["https://web.test/", "web.test:443", "10.0.0.1/8", "300.1.1.1", "a..b", "*", "a*.test"])
 def test_a_malformed_entry_is_refused_by_name(sandglass, entry):
     assert f'"{entry}"' in sandglass("create", "--allow", entry, code=125).err
 

@@ -35,7 +35,8 @@ def test_a_repository_is_cloned_once_for_four_branches_and_read_with_no_vm(lab, 
     library = publish(lab, "library", "echo shared >library.txt")
     commit = publish(lab, "app", f"""echo hello >README; git update-index --add --cacheinfo 160000,{library},lib
         mkdir lib; printf '[submodule "lib"]\\npath = lib\\nurl = ../library.git\\n' >.gitmodules""")
-    branches = [{"name": name, "steps": [f"touch {name}.mine", "echo *.mine $(cat lib/library.txt)"]} for name in "abcd"]
+    branches = [{"name": name, "steps": [f"touch {name}.mine", "echo *.mine $(cat lib/library.txt)"]}
+                for name in "abcd"]
     outcome = sandglass.run("--snapshot", source={"repo": "git@web.test:app.git"}, branches=branches)
     assert outcome.text == "".join(f"{name}.mine shared\n" for name in "abcd")
     assert clones(lab, "app") == 1
@@ -74,7 +75,8 @@ def test_a_clone_that_fails_means_that_the_code_did_not_run(lab, sandglass):
 def test_only_the_set_up_fills_a_projects_own_cache_and_never_with_a_secret(sandglass):
     def run(setup, *options, step="true"):
         setup = f"mkdir -p ~/.cache/pip; cd ~/.cache/pip; echo *; {setup}"
-        return sandglass.run("--cache", "--secret", "S", *options, setup=[setup], steps=[{"run": step, "user": "runner"}])
+        return sandglass.run("--cache", "--secret", "S", *options, setup=[setup],
+                             steps=[{"run": step, "user": "runner"}])
 
     run("touch first", step="touch ~/.cache/pip/from-a-step")
     assert run("true", "--project", "other").text.startswith("*\n")
@@ -93,8 +95,10 @@ def test_a_second_run_installs_its_dependencies_with_the_registry_down(lab, sand
             tar.addfile(member, io.BytesIO(text.encode()))
     (lab.www / "tiny.tgz").write_bytes(package.getvalue())
     integrity = "sha512-" + base64.b64encode(hashlib.sha512(package.getvalue()).digest()).decode()
-    version = {"name": "tiny", "version": "1.0.0", "dist": {"tarball": "https://web.test/tiny.tgz", "integrity": integrity}}
-    (lab.www / "tiny").write_text(json.dumps({"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}))
+    version = {"name": "tiny", "version": "1.0.0",
+               "dist": {"tarball": "https://web.test/tiny.tgz", "integrity": integrity}}
+    (lab.www / "tiny").write_text(
+        json.dumps({"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}))
     spec = {"env": {"npm_config_registry": "https://web.test"}, "steps": ["node -r tiny -e ''"],
             "setup": ["echo //web.test/:_authToken=$S >~/.npmrc; npm install --no-audit --no-update-notifier tiny"]}
     assert "stored" in sandglass.run("--cache", "--secret", "S", **spec).text

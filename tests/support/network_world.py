@@ -71,7 +71,7 @@ class Web(http.server.SimpleHTTPRequestHandler):
 
 
 class Raw(socketserver.BaseRequestHandler):
-    """The first byte chooses: echo, answer with a count, half-close first, reset, or (any other) only note the ending."""
+    """The first byte chooses: echo, answer with a count, half-close first, reset, or else only note the ending."""
 
     def handle(self):
         mode = self.request.recv(1)

@@ -127,7 +127,8 @@ def test_a_resize_keeps_the_disk_and_the_image(tiny_box):
     before = box.show()
     after = sandglass("resize", box.id, "small", "--json").json
     assert (after["class"], after["image_digest"]) == ("small", before["image_digest"])
-    text, memory, disk = box.sh("cat file; free -g | awk 'NR==2{print $2}'; df -BG --output=size / | tail -1").text.split()
+    facts = "cat file; free -g | awk 'NR==2{print $2}'; df -BG --output=size / | tail -1"
+    text, memory, disk = box.sh(facts).text.split()
     assert text == "kept" and int(memory) >= 3 and int(disk[:-1]) >= 28
-    assert "no class" in sandglass("resize", box.id, "vast", code=125).err
+    assert "is unknown" in sandglass("resize", box.id, "vast", code=125).err
     assert box.sh("echo $S").text == "***\n"

@@ -163,8 +163,8 @@ def test_a_run_file_cannot_reach_a_snapshot_or_a_cache(sandglass):
 
 def test_the_workspace_is_listed_read_and_searched_with_no_vm(sandglass):
     sandglass.configure(snapshots={"index": {"file_size": "1KB"}})
-    script = """git init -q; mkdir src; printf 'one\\nNeedle two\\nneedle' >src/a.c; echo $S >.env; ln -s /etc/passwd link
-        head -c 2K /dev/zero >big; printf 'needle\\0' >binary"""
+    script = """git init -q; mkdir src; printf 'one\\nNeedle two\\nneedle' >src/a.c; echo $S >.env
+        ln -s /etc/passwd link; head -c 2K /dev/zero >big; printf 'needle\\0' >binary"""
     saved = sandglass.run("--snapshot", "--secret", "S", "--json", steps=[script]).json["snapshot"]
     eventually(lambda: not any("qemu" in name for name in leftovers.descendants().values()))
     index = sandglass("snapshots", "files", saved, "--json").json
@@ -172,9 +172,10 @@ def test_the_workspace_is_listed_read_and_searched_with_no_vm(sandglass):
     assert sandglass("snapshots", "read", saved, "/workspace/src/a.c").text == "one\nNeedle two\nneedle"
     assert sandglass("snapshots", "read", saved, ".env").text == "***\n"
     assert sandglass("snapshots", "search", saved, "needle").text == "src/a.c:3:needle\n"
-    assert sandglass("snapshots", "search", saved, "-i", "NEEDLE", "src").text == "src/a.c:2:Needle two\nsrc/a.c:3:needle\n"
+    found = sandglass("snapshots", "search", saved, "-i", "NEEDLE", "src")
+    assert found.text == "src/a.c:2:Needle two\nsrc/a.c:3:needle\n"
     sandglass("snapshots", "search", saved, "absent", code=1)
-    for path, cause in ("big", "file_size"), ("link", "is a link"), ("src", "is a folder"), ("../manifest", "has no file"):
+    for path, cause in ("big", "file_size"), ("link", "a link"), ("src", "a folder"), ("../manifest", "has no file"):
         assert cause in sandglass("snapshots", "read", saved, path, code=125).err
 
 

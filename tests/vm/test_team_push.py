@@ -69,7 +69,8 @@ def test_files_of_any_size_reach_seaweedfs(sandglass, tmp_path):
             pushed = sandglass("push", f"{box.id}:a file?", "--json").json
             stored = s3(endpoint, "GET", pushed["url"].removeprefix("s3:/"))
             assert stored.returncode == 0, stored.stderr
-            assert (pushed["size"], pushed["sha256"], hashlib.sha256(stored.stdout).hexdigest()) == (size, digest, digest)
+            assert (pushed["size"], pushed["sha256"]) == (size, digest)
+            assert hashlib.sha256(stored.stdout).hexdigest() == digest
         assert len(box.show()["pushed"]) == 4
         assert S3_KEYS["secret_access_key"].encode() not in box.sh("cat /proc/*/environ; true", user="root").out
         use_store(sandglass, tmp_path, endpoint, {**S3_KEYS, "secret_access_key": "wrong"})

@@ -146,7 +146,8 @@ def test_a_batch_is_taken_whole_or_not_at_all_and_ctrl_c_cancels_it(sandglass, t
 
 
 @pytest.mark.parametrize("count, kills", [(12, 5), pytest.param(200, 20, marks=pytest.mark.full)])
-def test_a_batch_runs_in_order_once_and_within_the_cap_while_the_supervisor_is_killed(sandglass, tmp_path, count, kills):
+def test_a_batch_runs_in_order_once_and_within_the_cap_while_the_supervisor_is_killed(
+        sandglass, tmp_path, count, kills):
     sandglass.configure(policy={"concurrent": 2})
     (tmp_path / "list.csv").write_text("name,run\n" + "".join(f"{i},echo {i} ${{#S}}\n" for i in range(count)))
     with (tmp_path / "out").open("wb") as out:
