@@ -131,6 +131,8 @@ void Order::compose_retry(const std::string& id, const StoredRun& kept, const st
   request_.check = kept.check;
   request_.spec = kept.spec;
   project_ = project_.value_or(kept.spec.project);
+  if (!from_) from_ = kept.spec.keeping.from;
+  cache_ = cache_ || kept.spec.keeping.cache;
   for (const auto& name : kept.project_secrets) {
     if (std::ranges::count(secrets_, name) == 0) request_.project_secrets.push_back(name);
   }

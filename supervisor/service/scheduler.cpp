@@ -147,7 +147,10 @@ void Scheduler::queue_to_resume(Entry& entry, const ResumeRequest& request, cons
       progress.time_limit = time_limit_for(request.timeout, terms.policy, terms.plan);
       progress.time_used = 0s;
     });
-    sandbox.change([](State& state) { state.notices.clear(); });
+    sandbox.change([](State& state) {
+      state.notices.clear();
+      state.wind_down.reset();
+    });
     entry.paused = false;
     entry.waiter.size = sandbox.record().size;
     entry.waiter.created_at = wall_now();
