@@ -8,3 +8,7 @@ packages:
   - wget
 scripts:
   - scripts/e2b.sh
+checks:
+  - {run: sudo id -un, user: user, prints: root}
+  - python -m pip --version
+  - npm --version

@@ -12,6 +12,12 @@ std::string template_of(const SandboxRecord& record) {
 
 std::string state_of(const SandboxRecord& record) { return std::string(name_of(record.progress.state)); }
 
+StringMap metadata_of(const SandboxRecord& record) {
+  auto labels = record.labels;
+  labels.erase(wake_label);
+  return labels;
+}
+
 NetworkDescription NetworkDescription::of(const SandboxRecord& record) {
   const auto& policy = record.progress.network;
   NetworkDescription network{.public_previews = record.public_ports && record.public_ports->all};

@@ -7,6 +7,7 @@ namespace sandglass::e2b {
 
 std::string template_of(const SandboxRecord& record);
 std::string state_of(const SandboxRecord& record);
+StringMap metadata_of(const SandboxRecord& record);
 
 struct NetworkDescription {
   std::optional<std::vector<std::string>> allow;
@@ -21,11 +22,22 @@ struct NetworkDescription {
   }
 };
 
+struct Lifecycle {
+  bool pauses_at_timeout = false;
+  bool resumes_on_use = false;
+
+  void fields(auto& field) {
+    field("onTimeout", std::string(pauses_at_timeout ? "pause" : "kill"));
+    field("autoResume", resumes_on_use);
+  }
+};
+
 struct Description {
   SandboxRecord record;
   std::optional<std::string> domain;
   std::optional<std::string> access_token;
   std::optional<std::string> traffic_token;
+  std::optional<Lifecycle> lifecycle;
 
   // With the caller's tokens.
   static Description for_use(const Call& call, SandboxRecord record);
@@ -46,7 +58,8 @@ struct Description {
     field("cpuCount", record.size.cores);
     field("memoryMB", record.size.memory.bytes >> 20U);
     field("diskSizeMB", record.size.disk.bytes >> 20U);
-    field("metadata", record.labels);
+    field("metadata", metadata_of(record));
+    field("lifecycle", lifecycle);
     field("allowInternetAccess", progress.network.reach != Reach::none);
     field("network", NetworkDescription::of(record));
   }

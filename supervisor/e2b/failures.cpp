@@ -40,10 +40,6 @@ ApiFailure ApiFailure::of(const Error& error) {
 
 RpcFailure RpcFailure::of(const Error& error) { return {rpc_code_of(error), message_of(error)}; }
 
-void expect_alive(const SandboxRecord& sandbox) {
-  if (sandbox.ended()) throw sandbox_ended(sandbox.progress);
-}
-
 void reply_with_api_failure(Exchange& exchange, const Error& error) {
   const auto failure = ApiFailure::of(error);
   exchange.reply(failure.code, json_type, encode(failure, Encoding::json));

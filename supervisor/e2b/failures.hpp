@@ -28,9 +28,6 @@ struct RpcFailure {
   }
 };
 
-// To the SDK, one that has ended does not exist.
-void expect_alive(const SandboxRecord& sandbox);
-
 void reply_with_api_failure(Exchange& exchange, const Error& error);
 // For a call, a stream or a file transfer, whichever the request is.
 void reply_with_sandbox_failure(Exchange& exchange, const Error& error);

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "supervisor/api/http_target.hpp"
-#include "supervisor/e2b/failures.hpp"
 #include "supervisor/e2b/options.hpp"
 #include "supervisor/e2b/routes.hpp"
+#include "supervisor/preview/links.hpp"
 #include "supervisor/service/adjustments.hpp"
 #include "supervisor/service/observations.hpp"
 
@@ -28,25 +28,40 @@ struct Metric {
   }
 };
 
-void reply_empty(const Call& call) { call.exchange.reply(204, "", ""); }
-
 void create(const Call& call) {
   const auto options = call.body<CreateOptions>();
-  const auto sandbox = call.sandboxes.create(call.principal, options.request());
-  call.reply(when_ready(call, sandbox, options.network.public_previews.value_or(true)), 201);
+  auto request = options.request();
+  const auto& name = options.template_id;
+  const auto& who = call.principal;
+  // find_snapshot still checks whose it is.
+  if (name != default_template &&
+      (call.home.store.snapshot(name) || call.home.store.snapshot_named({who.account, who.project}, name))) {
+    request.spec.image = SandboxSpec{}.image;
+    request.spec.keeping.from = name;
+  }
+  const auto sandbox = call.sandboxes.create(who, std::move(request));
+  call.reply(when_ready(call, {sandbox}, options.network.public_previews.value_or(true)).front(), 201);
 }
 
 void connect(const Call& call) {
-  const auto timeout = call.body<TimeOptions>().timeout;
+  auto request = call.body<ResumeRequest>();
+  const auto timeout = *(request.timeout = request.timeout.value_or(usual_timeout));
   const auto sandbox = call.sandbox();
-  sandbox->running_directory(call.caller());
-  if (sandbox->record().progress.ends_at < wall_now() + timeout) {
+  const bool was_paused = sandbox->record().paused();
+  was_paused ? call.sandboxes.resume(*sandbox, request, call.caller())
+             : void(sandbox->running_directory(call.caller()));
+  if (!was_paused && sandbox->record().progress.ends_at < wall_now() + timeout) {
     set_time_left(sandbox, timeout, call.terms().plan, call.caller());
   }
   call.reply(Description::for_use(call, sandbox->record()));
 }
 
-void show(const Call& call) { call.reply(Description::for_use(call, call.sandbox()->record())); }
+void show(const Call& call) {
+  auto description = Description::for_use(call, call.sandbox()->record());
+  const auto& record = description.record;
+  description.lifecycle = {call.home.store.run_of(record.id).spec.keeping.pause_at_limit, wakes_on_traffic(record)};
+  call.reply(description);
+}
 
 // The SDK encodes each name and value, then the pairs as a query, and then that as the value of "metadata".
 StringMap metadata_filter(const Call& call) {
@@ -79,11 +94,13 @@ void kill(const Call& call) {
 }
 
 void set_timeout(const Call& call) {
+  expect_reachable(call.sandbox()->record());
   set_time_left(call.sandbox(), call.body<TimeOptions>().timeout, call.terms().plan, call.caller());
   reply_empty(call);
 }
 
 void update_network(const Call& call) {
+  expect_reachable(call.sandbox()->record());
   const auto options = call.body<NetworkOptions>();
   if (options.public_previews) throw Error(Code::invalid_argument, "allowPublicTraffic is set only at creation");
   set_network(call.sandbox(), options.policy(), call.caller());
@@ -104,17 +121,21 @@ void metrics(const Call& call) {
 
 }  // namespace
 
-Description when_ready(const Call& call, const std::shared_ptr<LiveSandbox>& sandbox, bool public_previews) {
+std::vector<Description> when_ready(const Call& call, const Sandboxes::Many& sandboxes, bool public_previews) {
+  std::vector<Description> ready;
   try {
-    if (public_previews) set_public(call.home, *sandbox, std::nullopt, true);
-    sandbox->wait_for(SandboxState::running, call.caller());
-    const auto record = sandbox->record();
-    if (record.ended()) throw Error(Code::internal, sandbox_ended(record.progress).what());
-    return Description::for_use(call, record);
+    for (const auto& sandbox : sandboxes) {
+      if (public_previews) set_public(call.home, *sandbox, std::nullopt, true);
+      sandbox->wait_for(SandboxState::running, call.caller());
+      const auto record = sandbox->record();
+      if (record.ended()) throw Error(Code::internal, sandbox_ended(record.progress).what());
+      ready.push_back(Description::for_use(call, record));
+    }
   } catch (const Error&) {
-    call.sandboxes.remove({sandbox});
+    call.sandboxes.remove(sandboxes);
     throw;
   }
+  return ready;
 }
 
 std::vector<Endpoint> lifecycle_endpoints() {

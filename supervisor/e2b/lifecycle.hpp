@@ -4,8 +4,9 @@
 
 namespace sandglass::e2b {
 
-// Waits for a new sandbox to be ready. If it fails or the caller leaves, nobody would learn its id, so it is removed.
-Description when_ready(const Call& call, const std::shared_ptr<LiveSandbox>& sandbox, bool public_previews);
+// Waits for new sandboxes to be ready. If one fails or the caller leaves, nobody would learn their ids, so all go.
+std::vector<Description> when_ready(const Call& call, const Sandboxes::Many& sandboxes, bool public_previews);
+inline void reply_empty(const Call& call) { call.exchange.reply(204, "", ""); }
 
 // The page that the query's `limit` and `nextToken` ask for. Items are sorted by a key, which serves as the token.
 template <typename Item>

@@ -9,6 +9,7 @@ supervisor_sources += files(
   'processes.cpp',
   'routes.cpp',
   'rpc.cpp',
+  'saved_state.cpp',
   'transfers.cpp',
   'upload_body.cpp',
   'watches.cpp',

@@ -4,6 +4,7 @@
 
 #include "supervisor/e2b/access.hpp"
 #include "supervisor/net/address.hpp"
+#include "supervisor/preview/links.hpp"
 
 namespace sandglass::e2b {
 
@@ -25,16 +26,18 @@ NetworkPolicy NetworkOptions::policy() const {
 }
 
 CreateRequest CreateOptions::request() const {
-  if (pause_at_timeout || resume_on_use.enabled) {
-    throw Error(Code::invalid_argument, "Sandglass does not support pausing at the timeout; call pause() before it");
-  }
+  if (!pause_keeps_memory)
+    throw Error(Code::invalid_argument, "Sandglass does not support keepMemory: false at the timeout");
+  auto labels = metadata;
+  if (resume_on_use.enabled) labels[wake_label] = "";
   auto reach = network;
   reach.internet = reach.internet && internet;
   return {.spec = {.image = template_id == default_template ? default_image : template_id,
                    .timeout = timeout,
                    .env = env,
                    .network = reach.policy(),
-                   .labels = metadata},
+                   .labels = labels,
+                   .keeping = {.pause_at_limit = pause_at_timeout}},
           .queue = false};
 }
 

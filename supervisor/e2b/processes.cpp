@@ -247,7 +247,10 @@ void update(const Call& call) {
   control(call, request.process, request.terminal ? Control{.resize = request.terminal->window.size} : Control{});
 }
 
-void health(const Call& call) { call.exchange.reply(204, "", ""); }
+void health(const Call& call) {
+  if (call.sandbox()->record().paused()) throw Error(Code::sandbox_ended, "it is paused");
+  call.exchange.reply(204, "", "");
+}
 
 }  // namespace
 

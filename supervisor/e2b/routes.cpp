@@ -3,6 +3,7 @@
 #include "supervisor/api/gate.hpp"
 #include "supervisor/e2b/access.hpp"
 #include "supervisor/e2b/failures.hpp"
+#include "supervisor/preview/links.hpp"
 
 namespace sandglass::e2b {
 namespace {
@@ -14,18 +15,19 @@ void enter_control_plane(Call& call, Gate& gate, const Endpoint& endpoint) {
   call.principal = gate.admit(call.exchange, bearer, bucket_of(endpoint.method, endpoint.pattern));
   if (std::string_view(endpoint.pattern).find("/sandboxes/{id}") == std::string_view::npos) return;
   call.named_sandbox = call.sandboxes.find(call.principal.scope(), call.exchange.parameter("id"));
+  if (const auto record = call.sandbox()->record(); record.ended()) throw sandbox_ended(record.progress);
 }
 
 void enter_sandbox(Call& call, Gate& gate, const Endpoint& endpoint) {
   const auto [id, bearer] = visitor_of(call, endpoint);
   call.principal = gate.admit(call.exchange, bearer, Bucket::runtime);
   call.named_sandbox = call.sandboxes.find(call.principal.scope(), id);
+  expect_reachable(call.sandbox()->record());
 }
 
 void handle(Call call, Gate& gate, const Endpoint& endpoint, Plane plane) {
   try {
     plane == Plane::control ? enter_control_plane(call, gate, endpoint) : enter_sandbox(call, gate, endpoint);
-    if (call.sandbox()) expect_alive(call.sandbox()->record());
     refuse_unknown_query(call.exchange, endpoint.query);
     endpoint.handler(call);
   } catch (const Error& error) {
@@ -65,7 +67,7 @@ std::vector<Route> routes(Home& home, Sandboxes& sandboxes, Gate& gate) {
   };
   for (const auto group : {process_endpoints, filesystem_endpoints, watch_endpoints}) add(group(), Plane::sandbox);
   add(transfer_endpoints(), Plane::sandbox, true);
-  for (const auto group : {refused_endpoints, lifecycle_endpoints}) add(group(), Plane::control);
+  for (const auto group : {refused_endpoints, lifecycle_endpoints, saved_state_endpoints}) add(group(), Plane::control);
   return all;
 }
 

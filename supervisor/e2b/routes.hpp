@@ -7,6 +7,7 @@ namespace sandglass::e2b {
 
 // The control plane. Its callers show an API key.
 std::vector<Endpoint> lifecycle_endpoints();
+std::vector<Endpoint> saved_state_endpoints();
 // What E2B's daemon serves inside a sandbox. Its callers show the sandbox's access token.
 std::vector<Endpoint> process_endpoints();
 std::vector<Endpoint> filesystem_endpoints();

@@ -15,7 +15,8 @@ constexpr int gaps_in_age = 500;
 
 UsageLog::UsageLog(int directory, Duration heartbeat)
     : file_(open_file(usage_file, O_WRONLY | O_CREAT, 0600, directory)), shortest_gap_(heartbeat / 2) {
-  if (::lseek(file_.get(), 0, SEEK_END) == 0) write_all(file_.get(), header);
+  // After a pause it goes on, on a line of its own.
+  write_all(file_.get(), ::lseek(file_.get(), 0, SEEK_END) == 0 ? header : "\n");
 }
 
 // A full disk ends the history, and not the sandbox.
@@ -29,9 +30,10 @@ void UsageLog::add(const Usage& usage) {
 std::vector<UsageSample> UsageLog::read(const std::string& path) {
   const auto text = read_file_if_present(path).value_or("");
   if (!text.starts_with(header)) return {};
-  const auto whole_lines = std::string_view(text).substr(0, text.rfind('\n') + 1).substr(header.size());
   std::vector<UsageSample> samples;
-  for (const auto line : split(whole_lines, '\n')) samples.push_back(decode<UsageSample>(line, Encoding::json));
+  for (const auto line : split(std::string_view(text).substr(header.size()), '\n')) {
+    if (line.ends_with('}')) samples.push_back(decode<UsageSample>(line, Encoding::json));  // Else it was cut short.
+  }
   return samples;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "common/archive/tar_writer.hpp"
@@ -8,6 +9,7 @@
 #include "supervisor/image/lifecycle.hpp"
 #include "supervisor/mcp/tools.hpp"
 #include "supervisor/policy/sizes.hpp"
+#include "supervisor/spec/snapshot.hpp"
 #include "supervisor/spec/team.hpp"
 
 namespace sandglass::mcp {
@@ -40,12 +42,13 @@ std::string summary_of(const SandboxRecord& record) {
   return text;
 }
 
-SandboxRecord once_started(Invocation& call, SandboxRecord record) {
+std::vector<SandboxRecord> once_started(Invocation& call, std::vector<SandboxRecord> records) {
+  const auto has_started = [](const SandboxRecord& record) { return record.progress.state >= SandboxState::running; };
   call.wait_until([&] {
-    record = call.api.sandbox(record.id);
-    return record.progress.state >= SandboxState::running;
+    for (auto& record : records) record = call.api.sandbox(record.id);
+    return std::ranges::all_of(records, has_started);
   });
-  return record;
+  return records;
 }
 
 Answer options(Invocation& call) {
@@ -108,13 +111,13 @@ Answer request(Invocation& call) {
   create.query["wait"] = "queued";
   const auto created = call.api.ask<SandboxRecord>(create);
   if (source) upload(call.api, created.id, source);
-  const auto record = once_started(call, created);
+  const auto record = once_started(call, {created}).front();
   if (call.cancelled.stop_requested()) call.api.call({"DELETE", sandbox_path(record.id)});
   return {summary_of(record), record.ended()};
 }
 
 Answer get(Invocation& call) {
-  if (call.argument("sandbox")) return {summary_of(once_started(call, call.sandbox()))};
+  if (call.argument("sandbox")) return {summary_of(once_started(call, {call.sandbox()}).front())};
   constexpr std::size_t most_listed = 50;
   std::vector<std::string> lines;
   for (const auto& record : call.api.ask<std::vector<SandboxRecord>>({"GET", "/v1/sandboxes", {{"limit", "1000"}}})) {
@@ -124,6 +127,15 @@ Answer get(Invocation& call) {
   const auto more = lines.size() - std::min(lines.size(), most_listed);
   lines.resize(lines.size() - more);
   if (more > 0) lines.push_back(fmt::format("[{} older ones are left out]", more));
+  return {join(lines, "\n")};
+}
+
+Answer make_forks(Invocation& call) {
+  auto request = post(call.path("/forks"), ForkRequest{call.argument<std::uint32_t>("count").value_or(1)});
+  request.query["wait"] = "queued";
+  auto forks = decode<std::vector<SandboxRecord>>(call.api.call(request), Encoding::json);
+  std::vector<std::string> lines;
+  for (const auto& record : once_started(call, std::move(forks))) lines.push_back(summary_of(record));
   return {join(lines, "\n")};
 }
 
@@ -159,6 +171,11 @@ std::vector<ToolDefinition> sandbox_tools() {
        get,
        {{"sandbox", "The sandbox's id"}, wait_parameter},
        true},
+      {"fork_sandbox",
+       "Make copies of a sandbox as it is now, with its files and processes, to try things apart. Release each when "
+       "done.",
+       make_forks,
+       {sandbox_parameter, {"count", "From 1, the default, to 16", Kind::number}}},
       {"extend_sandbox", "Give a sandbox more time.", extend, {sandbox_parameter, required("by", "Such as 15m")}},
       {"release_sandbox",
        "Destroy a sandbox with all its files. Pull what you need first.",

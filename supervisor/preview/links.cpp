@@ -53,6 +53,15 @@ void check_preview_token(Home& home, std::string_view token, const PreviewName& 
   terms_of(*home.settings.current(), bearer.principal().account);  // Throws if the operator has removed it.
 }
 
+bool wakes_on_traffic(const SandboxRecord& sandbox) {
+  return sandbox.idle_pause || sandbox.labels.contains(wake_label);
+}
+
+void expect_reachable(const SandboxRecord& sandbox) {
+  if (sandbox.ended()) throw sandbox_ended(sandbox.progress);
+  if (sandbox.paused() && !wakes_on_traffic(sandbox)) throw Error(Code::sandbox_ended, "it is paused; resume it first");
+}
+
 bool is_public(const SandboxRecord& sandbox, std::uint16_t port) {
   const auto& ports = sandbox.public_ports;
   return ports && (ports->all || std::ranges::count(ports->listed, port) > 0);

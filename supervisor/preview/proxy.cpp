@@ -31,6 +31,7 @@ class Visit {
     }
     if (redirect_from_link()) return;
     const auto sandbox = find(sandboxes);
+    expect_reachable(sandbox->record());
     for (const char* header : token_headers) head_.remove(header);
     head_.remove_items("cookie", [&](std::string_view cookie) { return cookie.starts_with(cookie_start_); });
     pass_to_guest(sandbox, name_.port, std::move(head_), connection_, rules_);

@@ -6,7 +6,7 @@ from support.e2b import sdk_variables
 from support.team import Team
 
 SDKS = ["e2b", pytest.param("e2b-older", marks=pytest.mark.full)]
-SUITES = ["lifecycle", "commands", "files", "git", pytest.param("slow", marks=pytest.mark.full)]
+SUITES = ["lifecycle", "commands", "files", "git", "saved", pytest.param("slow", marks=pytest.mark.full)]
 
 
 @pytest.fixture

@@ -5,8 +5,11 @@ import { e2b, output } from "./sdk.js";
 
 test("the default template has Python with pip, and Node.js with npm", async () => {
   const sandbox = await e2b.Sandbox.create({ allowInternetAccess: false });
-  const script = "python -c 'print(6 * 7)'; pip config get global.break-system-packages; npm prefix -g";
-  assert.equal(await output(sandbox, script, { timeoutMs: 0 }), "42\ntrue\n/home/user/.local\n");
+  const script = "python -c 'print(6 * 7)'; pip config list; npm prefix -g";
+  assert.equal(
+    await output(sandbox, script, { timeoutMs: 0 }),
+    "42\nglobal.break-system-packages='true'\n/home/user/.local\n",
+  );
   await sandbox.kill();
 });
 
@@ -31,4 +34,13 @@ test("one sandbox more than the policy allows is a rate limit", async () => {
   await assert.rejects(e2b.Sandbox.create({ retries: 0 }), e2b.RateLimitError);
   await Promise.all(all.map((each) => each.kill()));
   await eventually(async () => (await e2b.Sandbox.list().nextItems()).length === 0);
+});
+
+test("a pause without memory keeps only the files", async () => {
+  const sandbox = await e2b.Sandbox.create();
+  await sandbox.commands.run("echo kept >file; sleep 1000 &>/dev/null &");
+  await sandbox.pause({ keepMemory: false });
+  await sandbox.connect();
+  assert.equal(await output(sandbox, "cat file; pgrep -c sleep || true"), "kept\n0\n");
+  await sandbox.kill();
 });

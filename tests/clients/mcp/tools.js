@@ -109,6 +109,13 @@ test("files are written, read in pages and pulled", async () => {
     assert.equal(fs.readFileSync(`granted/results/${path}`, "utf8"), content);
 });
 
+test("a fork has its parent's files, and keeps its own", async () => {
+  const [, fork] = (await callTool("fork_sandbox")).match(/^Sandbox (\w+) is running/);
+  await callTool("exec", { sandbox: fork, command: "rm out/sub/text" });
+  await callTool("exec", { command: "test -e out/sub/text" });
+  await callTool("release_sandbox", { sandbox: fork });
+});
+
 test("nothing is touched outside the granted folder and project, or overwritten within it", async () => {
   for (const to of ["../outside/x", `${process.cwd()}/outside/x`, "door/x", "results/1", ".git/hooks", "."]) {
     await refusal("pull_outputs", { path: "out", to });
