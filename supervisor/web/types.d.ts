@@ -38,6 +38,8 @@ interface Sandbox {
   created_at: string;
   ready_at?: string;
   ends_at?: string;
+  paused_at?: string;
+  time_used: number;
   ended_at?: string;
   steps: CommandRecord[];
   network: { mode: string; allow: string[] };
@@ -84,6 +86,8 @@ interface UsageReport {
 interface StoredImage {
   name: string;
   digest: string;
+  version: string;
+  standing: "current" | "previous" | "candidate" | "old";
   architecture: string;
   built_at: string;
   root_size: number;

@@ -6,12 +6,14 @@ import { row, table } from "./parts.js";
 const week = 7 * 86400;
 
 /** @param {StoredImage} image */
-function rowOf({ name, digest, architecture, built_at: built, root_size: bytes }) {
+function rowOf({ name, standing, version, digest, architecture, built_at: built, root_size: bytes }) {
   const age = between(built);
   return row(
     digest,
     name,
-    h("span", `badge ${age > week ? "warn" : "good"}`, duration(age)),
+    standing,
+    version,
+    h("span", `badge ${standing !== "current" ? "idle" : age > week ? "warn" : "good"}`, duration(age)),
     new Date(built).toLocaleString(),
     architecture,
     size(bytes),
@@ -28,7 +30,7 @@ export function imagesView(signal) {
     show(
       list,
       table(
-        ["Image", "Age", "Built", "Architecture", "Size", "Digest"],
+        ["Image", "Standing", "Week", "Age", "Built", "Architecture", "Size", "Digest"],
         images.map(rowOf),
         "There is no image yet. Build one with: sandglass image build base",
       ),

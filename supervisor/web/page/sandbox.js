@@ -15,8 +15,9 @@ export function toneOf({ state, reason, fault }) {
 export const stateBadge = (sandbox) => h("span", `badge ${toneOf(sandbox)}`, words(sandbox.reason ?? sandbox.state));
 
 /** @param {Sandbox} sandbox */
-export const uptime = ({ ready_at, ended_at, state }) =>
-  ready_at && state !== "paused" ? duration(between(ready_at, ended_at)) : "";
+export function uptime({ ready_at: ready, ended_at: ended, paused_at: paused, time_used: before }) {
+  return ready || before ? duration(before + (ready && !paused ? between(ready, ended) : 0)) : "";
+}
 
 /** @param {Sandbox} sandbox */
 export const timeLeft = ({ state, ends_at }) => (state === "running" ? duration(between(undefined, ends_at)) : "");

@@ -69,7 +69,7 @@ export function usageView(signal) {
               size(each.memory),
               size(each.disk),
               each.price === undefined ? "no price" : money(each.price),
-              each.why_not ? clipped(each.why_not, "muted") : "yes",
+              each.why_not ? h("span", "muted", `no: ${each.why_not}`) : "yes",
             ),
           ),
           "There is no class.",
