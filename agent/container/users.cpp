@@ -78,6 +78,13 @@ void add_user(Table& all_users, Table& all_groups, const Account& account) {
   check(::chmod(account.home.c_str(), 0700), "set the mode of", account.home);
 }
 
+// Root's commands start there, so it must exist.
+std::string home_of_root(Table& all_users) {
+  auto& home = (*all_users.find("0"))[5];
+  if (!home.starts_with('/')) home = "/root";
+  return home;
+}
+
 }  // namespace
 
 Account agent_for(const std::string& user) {
@@ -113,6 +120,7 @@ void add_users(const Account& agent, const Account& runner) {
   auto all_users = users();
   auto all_groups = groups();
   if (all_users.find("0") == nullptr) add_user(all_users, all_groups, {"root", 0, 0, {}, "/root"});
+  make_directories(home_of_root(all_users));
   add_user(all_users, all_groups, agent);
   add_user(all_users, all_groups, runner);
   for (const auto gid : agent.groups) add_member(*all_groups.find(std::to_string(gid)), agent.name);

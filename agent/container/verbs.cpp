@@ -10,6 +10,7 @@
 #include "agent/container/settings.hpp"
 #include "agent/container/users.hpp"
 #include "agent/net/setup.hpp"
+#include "common/archive/walk.hpp"
 #include "common/base/files.hpp"
 #include "common/wire/messages.hpp"
 
@@ -35,6 +36,18 @@ void make_working_directory(ContainerSettings& settings, const Account& agent) {
   check(::chown(directory.c_str(), agent.uid, agent.gid), "give away", directory);
 }
 
+// `agent` sees the workspace with its own ids and those of `runner` swapped.
+void keep_workspace_writable(const Account& agent, const Account& runner) {
+  const Fd workspace = open_if_present(workspace_path, O_RDONLY | O_DIRECTORY);
+  if (!workspace) return;
+  walk_tree(workspace.get(), [&](const TreeEntry& entry) {
+    if (entry.status.st_uid != agent.uid) return true;
+    check(::fchownat(entry.parent, entry.name.c_str(), runner.uid, runner.gid, AT_SYMLINK_NOFOLLOW), "give away",
+          entry.path);
+    return true;
+  });
+}
+
 void link_host_names() {
   for (const std::string name : {"/hostname", "/hosts"}) {
     remove_tree("/etc" + name);
@@ -53,7 +66,9 @@ void make_bootable(const std::string& root) {
   auto settings = read_settings();
   change_root(root);
   const auto agent = agent_for(settings.user);
-  add_users(agent, runner_beside(agent));
+  const auto runner = runner_beside(agent);
+  add_users(agent, runner);
+  keep_workspace_writable(agent, runner);
   make_temporary_folder();
   make_working_directory(settings, agent);
   settings.save();

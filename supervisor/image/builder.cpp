@@ -12,6 +12,7 @@
 #include "common/base/error.hpp"
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/host/download_settings.hpp"
 #include "supervisor/host/process.hpp"
 
 namespace sandglass {
@@ -44,9 +45,7 @@ void require_subordinate_ids(const std::string& file) {
 std::vector<std::string> builder_environment() {
   std::vector<std::string> environment{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
                                        "HOME=/root", "LC_ALL=C.UTF-8", "DEBIAN_FRONTEND=noninteractive"};
-  for (const char* name :
-       {"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "CONDARC",
-        "CONTAINERS_REGISTRIES_CONF", "REGISTRY_AUTH_FILE", "NPM_CONFIG_REGISTRY"}) {
+  for (const char* name : download_settings) {
     if (const char* value = std::getenv(name)) environment.push_back(fmt::format("{}={}", name, value));
   }
   if (const auto path = find_program("micromamba")) environment.push_back("MICROMAMBA=" + *path);

@@ -92,14 +92,9 @@ std::string with_transport(const std::string& source, const std::string& folder)
 void copy_image(const std::string& source, const std::string& architecture, const std::string& folder) {
   require_package("skopeo", "skopeo");
   make_directories(folder);
-  std::vector<std::string> argv{"prlimit",
-                                fmt::format("--fsize={}", largest_layer.bytes),
-                                "env",
-                                "--chdir=" + folder,
-                                "skopeo",
-                                "--override-os=linux",
-                                "--override-arch=" + architecture,
-                                "--tmpdir=.."};
+  std::vector<std::string> argv{"prlimit", fmt::format("--fsize={}", largest_layer.bytes), "env", "--chdir=" + folder};
+  argv.insert(argv.end(), {"skopeo", "--override-os=linux", "--override-arch=" + architecture});
+  argv.insert(argv.end(), {"--tmpdir=..", "--command-timeout=1h"});
   if (const char* file = std::getenv("CONTAINERS_REGISTRIES_CONF"))
     argv.insert(argv.end(), {"--registries-conf", file});
   argv.insert(argv.end(), {"copy", "--quiet", "--remove-signatures", "--dest-decompress"});

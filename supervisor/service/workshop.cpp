@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/text.hpp"
+#include "supervisor/host/journal.hpp"
 
 namespace sandglass {
 namespace {
@@ -42,8 +43,10 @@ Workshop::Workshop(const ImageWork& work, const Image& image, ByteSize disk)
 Workshop::~Workshop() { dismiss(); }
 
 void Workshop::dismiss() {
-  work_.sandboxes.remove({sandbox_});
-  sandbox_->wait_for(SandboxState::ended, {});
+  or_journal(sandbox_->record().id, [&] {
+    work_.sandboxes.remove({sandbox_});
+    sandbox_->wait_for(SandboxState::ended, {});
+  });
 }
 
 Workshop::Outcome Workshop::run(const std::string& script, const std::string& user, std::optional<Duration> timeout) {

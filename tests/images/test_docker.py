@@ -106,7 +106,8 @@ def test_an_unhealthy_service_fails_the_run_before_its_steps(sandglass, docker):
     write(sandglass, **{"compose.yaml": {"services": {"sick": {
         "build": ".", "command": ["sh", "-c", "echo my last words; exec sleep 600"],
         "healthcheck": {"test": ["CMD", "false"], "interval": "1s", "retries": 1}}}}})
-    outcome = sandglass.run(image="docker", source=".", network="none", services="compose.yaml", steps=["echo ran"], code=1)
+    outcome = sandglass.run(image="docker", source=".", network="none", services="compose.yaml", steps=["echo ran"],
+                            code=1)
     assert "my last words" in outcome.text and "unhealthy" in outcome.err and "ran\n" not in outcome.text
 
 
@@ -117,7 +118,8 @@ def test_steps_run_in_a_dockerfiles_root_under_the_usual_rules(sandglass, docker
     outcome = sandglass.run(
         "--out", sandglass.project / "got", image="docker", source=".", container="Dockerfile", bundle=["made"],
         network={"allow": ["web.test"]}, setup=["echo by runner >made; wget -qO- http://web.test/peer; echo"], code=124,
-        steps=["echo $(cat /made-by-docker) $FROM_IMAGE $(whoami) $PWD; test ! -e /usr/bin/docker; echo by agent >>made",
+        steps=["echo $(cat /made-by-docker) $FROM_IMAGE $(whoami) $PWD",
+               "test ! -e /usr/bin/docker; echo by agent >>made",
                "grep -E '^(Seccomp|NoNewPrivs):' /proc/self/status; unshare -U true || echo no namespace",
                "wget -qO- http://web.test/peer || echo no port 80; ls /home/runner || echo no home",
                {"run": "pwd", "user": "runner"}, {"run": "sleep 600", "timeout": "1s"}])

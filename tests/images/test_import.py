@@ -13,7 +13,7 @@ LOWER = layer(
     *busybox("cat", "env", "find", "id", "pwd", "stat", "touch"),
     entry("data/gone"), entry("data/kept", b"old"), entry("data/tree/deep/file"), entry("data/opaque/old"),
     entry("data/opaque/both/old"), entry("data/was-folder/file"), symlink("data/away", "/data/opaque"),
-    folder("app", uid=4321, gid=4322))
+    folder("app", uid=4321, gid=4322), entry("workspace/own", uid=4321))
 UPPER = layer(
     entry("data/.wh.gone"), entry("data/.wh.tree"), entry("data/opaque/both/new"), entry("data/opaque/.wh..wh..opq"),
     entry("./data/kept", b"new", mode=0o4755, uid=70000, gid=7, mtime=1_000_000_000, xattrs={"user.note": "kept"}),
@@ -38,6 +38,7 @@ def test_layers_and_settings_are_kept_in_an_image_with_no_shell(sandglass, store
     attribute = ["/sbin/debugfs", "-R", "ea_list /data/kept", store / "images" / digest[7:] / "root"]
     assert 'user.note (4) = "kept"' in subprocess.check_output(attribute, text=True)
 
+    box.exec("--", "touch", "/app/new", "/workspace/own")
     assert "GREETING=a=b c\n" in box.exec("--", "env").text
     assert [box.exec("--", "id", flag).text for flag in ("-u", "-g")] == ["4321\n", "4322\n"]
     assert "Seccomp:\t2" in box.exec("--user", "4321", "--", "cat", "/proc/self/status").text
@@ -64,7 +65,8 @@ def test_a_source_that_is_corrupt_or_foreign_is_refused_and_leaves_the_store_as_
     assert "is for linux/arm64" in refusal(hello(tmp_path / "arm", architecture="arm64"))
     assert "is not an OCI layout" in refusal(BUILD / "sandglass")
     assert "does not exist" in refusal(tmp_path / "gone")
-    subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", archive, tmp_path / "overlay"], check=True)
+    subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", archive, tmp_path / "overlay"],
+                   check=True)
     assert "depends on another file" in refusal(tmp_path / "overlay")
     assert contents(store) == before
 
@@ -87,8 +89,10 @@ def test_an_image_in_a_registry_is_imported_once(sandglass, registry, tmp_path):
 @pytest.mark.full
 def test_an_archive_is_imported_and_its_named_user_is_agent(sandglass, tmp_path):
     users = layer(*busybox(), entry("etc/passwd", b"root:x:0:0::/root:/bin/sh\napp:x:1001:50::/srv:/bin/sh\n"),
-                  entry("etc/group", b"root:x:0:\nsudo:x:27:app\nstaff:x:50:\nvideo:x:44:app\n"), folder("srv", uid=1001))
-    sandglass("image", "import", docker_archive(oci_layout(tmp_path / "layout", [users], User="app"), tmp_path / "app.tar"))
+                  entry("etc/group", b"root:x:0:\nsudo:x:27:app\nstaff:x:50:\nvideo:x:44:app\n"),
+                  folder("srv", uid=1001))
+    layout = oci_layout(tmp_path / "layout", [users], User="app")
+    sandglass("image", "import", docker_archive(layout, tmp_path / "app.tar"))
     steps = ["echo $HOME $(id -u) $(id -G) $(cat made); echo more >>made",
              {"run": "grep Seccomp: /proc/self/status", "user": "app"}]
     outcome = sandglass.run(image="app", setup=["id -u >made"], steps=steps)

@@ -9,7 +9,8 @@ from support.images import build, contents, like_base, passes_its_test
 
 
 def standings(sandglass, name):
-    return {each["digest"]: each["standing"] for each in sandglass("image", "ls", "--json").json if each["name"] == name}
+    images = sandglass("image", "ls", "--json").json
+    return {each["digest"]: each["standing"] for each in images if each["name"] == name}
 
 
 def current(sandglass, name):
@@ -55,6 +56,19 @@ def test_an_image_stays_while_a_sandbox_of_any_home_needs_it(sandglass, make_san
     assert "there is no image" in sandglass("run", "--image", old, "--", "true", code=125).err
 
 
+@pytest.mark.full
+def test_a_snapshot_keeps_its_image_and_template(sandglass, tmp_path):
+    recipe = tmp_path / "saved.yaml"
+    old = build(sandglass, like_base(recipe, checks=[]))
+    box = sandglass.create("--image", "saved")
+    box.sh("echo kept >file")
+    snapshot = sandglass("snapshot", box.id).text.strip()
+    box.remove()
+    build(sandglass, like_base(recipe, checks=["true"]))
+    assert old not in sandglass("image", "gc").text
+    assert sandglass("run", "--from", snapshot, "--", "cat", "file").text == "kept\n"
+
+
 def test_an_image_has_a_week_and_a_manifest_to_compare(sandglass):
     manifest = sandglass("image", "show", "base", "--json").json
     assert re.fullmatch(r"20\d\d-W\d\d", manifest["version"])
@@ -88,3 +102,13 @@ def test_an_update_builds_afresh_and_promotes_only_what_passes(sandglass, tmp_pa
     sandglass("image", "update", like_base(recipe, packages=["sudo"]), code=125, timeout=3600)
     assert "failed its test at `curl --version`" in alert()["message"]
     assert current(sandglass, "updated") == new
+
+
+@pytest.mark.full
+def test_a_failing_script_gives_its_last_words_and_leaves_the_store_as_it_was(sandglass, store, tmp_path):
+    before = contents(store)
+    (tmp_path / "fails.sh").write_text("echo no such toolchain; exit 3")
+    recipe = like_base(tmp_path / "failing.yaml", packages=[], scripts=["fails.sh"])
+    refusal = sandglass("image", "build", recipe, code=125, timeout=3600).err
+    assert "no such toolchain" in refusal and "the build failed while running fails.sh" in refusal
+    assert contents(store) == before

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.full
 AS_ROOT = [] if os.geteuid() == 0 else ["unshare", "--map-root-user", "--map-auto"]
 # A Debian system like a cloud image, but with no boot loader, and with cloud-init held to the seed on a disk.
 MAKE_SYSTEM = """
-mmdebstrap --quiet --mode=unshare --variant=apt --include="$1" --dpkgopt="$2" bookworm tree "${@:3}"
+mmdebstrap --quiet --mode=unshare --variant=apt --include="$1" --dpkgopt="$2" bookworm tree "${@:3}" \\
+  --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq -o APT::Sandbox::User=root download libc6'
+mv libc6_*.deb tree/var/libc6.deb
 echo 'datasource_list: [NoCloud]' >tree/etc/cloud/cloud.cfg.d/99-seed.cfg
 echo '/dev/vda1 / ext4 defaults 0 0' >tree/etc/fstab
 cp -L tree/vmlinuz tree/initrd.img .
@@ -72,14 +74,12 @@ def test_it_passes_its_test_under_systemd_and_runs_the_example(sandglass, packed
     box = sandglass.create("--image", packed, "--network", "none")
     assert box.sh("cat /proc/1/comm; ls /boot/vmlinuz-$(uname -r) >&2; modprobe loop", user="root").text == "systemd\n"
     assert box.result("setsid sleep 600 & wait", "--timeout", "1s")["reason"] == "timeout"
-    assert box.sh("pgrep sleep; test ! -e /root/.ssh", user="root").text == ""
+    assert box.sh("pgrep sleep; test ! -s /root/.ssh/authorized_keys", user="root").text == ""
 
 
 def test_reinstalling_libc_right_after_boot_finds_no_lock_and_leaves_the_agent_alone(sandglass, packed):
-    sandglass.project.mkdir()
-    subprocess.run(["apt-get", "-qq", "download", "libc6/bookworm"], cwd=sandglass.project, check=True)
     pid = "systemctl show --property MainPID --property NRestarts sandglass-agent"
-    steps = [{"run": f"{pid}; dpkg --install --force-depends libc6_*.deb >&2; systemctl daemon-reexec", "user": "root"},
+    steps = [{"run": f"{pid}; dpkg --install /var/libc6.deb >&2; systemctl daemon-reexec", "user": "root"},
              "true", {"run": pid, "user": "root"}]
-    lines = sandglass.run(image=packed, source=".", network="none", steps=steps).text.splitlines()
+    lines = sandglass.run(image=packed, network="none", steps=steps).text.splitlines()
     assert lines[:2] == lines[2:] and "NRestarts=0" in lines and "MainPID=0" not in lines

@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,8 @@ def test_weekly_has_its_tools_and_pre_pulls_from_the_configured_registry(sandgla
         stand_in = oci_layout(tmp_path / str(number), [layer(*busybox("cat")), layer(entry("name", name.encode()))])
         registry.push(stand_in, f"library/{name}")
     sandglass.env["CONTAINERS_REGISTRIES_CONF"] = str(registry.as_docker_hub)
+    # Without it, the build would turn to Docker Hub.
+    assert b"CONTAINERS_REGISTRIES_CONF=" in Path(f"/proc/{sandglass.supervisor_pid()}/environ").read_bytes()
     digest = build(sandglass, "weekly")
     registry.close()
     checks = passes_its_test(sandglass, digest)
@@ -49,6 +52,6 @@ def test_npm_ci_installs_from_a_local_registry(sandglass, enter_lab, tmp_path):
     (sandglass.project / "package.json").write_text(json.dumps(project))
     (sandglass.project / "package-lock.json").write_text(json.dumps(
         {"lockfileVersion": 3, "packages": {"": project, "node_modules/answer": {"version": "1.0.0"}}}))
-    outcome = sandglass.run(image="node", source=".", env={"npm_config_registry": "https://web.test/"},
+    outcome = sandglass.run("--env", "npm_config_registry=https://web.test/", image="node", source=".",
                             steps=["npm ci --no-audit >&2", "node -p 'require(\"answer\")'"])
     assert outcome.text == "42\n" and "web.test /answer.tgz" in lab.lines("requests")

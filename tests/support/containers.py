@@ -112,7 +112,8 @@ class Registry:
 
     def push(self, layout, name):
         reference = f"docker://{self.address}/{name}"
-        subprocess.run(["skopeo", "copy", "--quiet", "--dest-tls-verify=false", f"oci:{layout}", reference], check=True)
+        subprocess.run(["skopeo", "copy", "--quiet", "--format=v2s2", "--dest-tls-verify=false", f"oci:{layout}",
+                        reference], check=True)
         return reference
 
     def close(self):
