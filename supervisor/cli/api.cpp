@@ -10,6 +10,7 @@
 #include "common/base/text.hpp"
 #include "supervisor/cli/print.hpp"
 #include "supervisor/client/remote.hpp"
+#include "supervisor/host/download_settings.hpp"
 #include "supervisor/host/paths.hpp"
 #include "supervisor/host/process.hpp"
 #include "supervisor/host/unix_socket.hpp"
@@ -20,8 +21,9 @@ namespace {
 // The supervisor outlives this command, and must not keep the secrets that were granted to it.
 std::vector<std::string> supervisor_environment() {
   std::vector<std::string> entries{"SANDGLASS_HOME=" + home_directory(), "SANDGLASS_IMAGES=" + images_directory()};
-  for (const char* name :
-       {"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "XDG_RUNTIME_DIR", "http_proxy", "https_proxy", "no_proxy"}) {
+  std::vector<const char*> names{"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "XDG_RUNTIME_DIR"};
+  names.insert(names.end(), download_settings.begin(), download_settings.end());
+  for (const char* name : names) {
     if (const char* value = std::getenv(name)) entries.push_back(std::string(name) + "=" + value);
   }
   return entries;
