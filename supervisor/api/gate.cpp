@@ -40,7 +40,7 @@ void check_access(Access access, const Principal& who) {
 
 std::optional<Principal> Gate::admit(Exchange& exchange, const Endpoint& endpoint) {
   try {
-    const auto who = admit(exchange, authenticate(exchange), bucket_of(endpoint.method, endpoint.pattern));
+    auto who = admit(exchange, authenticate(exchange), bucket_of(endpoint.method, endpoint.pattern));
     check_access(endpoint.access, who);
     return who;
   } catch (const RateExceeded& error) {

@@ -9,7 +9,7 @@ namespace {
 void preview(const Call& call) {
   const auto [port, is_public] = call.body<PreviewRequest>();
   if (port == 0 || (!port && !is_public)) throw Error(Code::invalid_argument, "give a port from 1 to 65535", "/port");
-  const auto sandbox = call.sandbox();
+  const auto& sandbox = call.sandbox();
   if (const auto record = sandbox->record(); record.ended()) throw sandbox_ended(record.progress);
   call.home.fresh_config(call.principal);
   if (is_public) set_public(call.home, *sandbox, port, *is_public);

@@ -46,7 +46,7 @@ void create(const Call& call) {
 void connect(const Call& call) {
   auto request = call.body<ResumeRequest>();
   const auto timeout = *(request.timeout = request.timeout.value_or(usual_timeout));
-  const auto sandbox = call.sandbox();
+  const auto& sandbox = call.sandbox();
   const bool was_paused = sandbox->record().paused();
   was_paused ? call.sandboxes.resume(*sandbox, request, call.caller())
              : void(sandbox->running_directory(call.caller()));

@@ -26,6 +26,7 @@ interface Sandbox {
   project: string;
   labels: Record<string, string>;
   image: string;
+  from?: string;
   class: string;
   size: { cores: number; memory: number; disk: number };
   accelerator?: string;

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from support.harness import Box
 from support.team import Team
+from vm.test_team_failures import dead_image  # noqa: F401
 
 
 def in_browser(node, file, sandglass, **more):
@@ -22,12 +22,15 @@ def test_the_page_follows_a_run_and_keeps_its_text_as_text(sandglass, node):
 
 
 @pytest.mark.full
-def test_the_page_explains_runs_that_the_platform_failed(sandglass, node):
-    sandglass.configure(templates=False, time={"first_contact": "1s"})
-    failed = Box(sandglass, sandglass("run", "-d", "--image", "test", "--", "true").text.strip())
-    assert failed.wait()["reason"] == "boot_failed"
-    sandglass.configure()
-    in_browser(node, "page/failures.js", sandglass, failedBoot=failed.id)
+def test_the_page_shows_the_console_of_a_failed_boot(dead_image, node):  # noqa: F811
+    dead_image.configure(accelerator="emulation", templates=False)
+    dead_image("run", "--", "true", code=125)
+    in_browser(node, "page/failed-boot.js", dead_image, failedBoot=dead_image.latest().id)
+
+
+@pytest.mark.full
+def test_the_page_acknowledges_a_lost_run(sandglass, node):
+    in_browser(node, "page/lost-run.js", sandglass)
 
 
 def test_a_link_signs_in_once_and_gives_no_more_than_its_maker_has(sandglass):

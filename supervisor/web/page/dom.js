@@ -32,9 +32,12 @@ const keyOf = (node) => node.nodeName + (node instanceof HTMLElement ? (node.dat
  */
 export function show(parent, ...children) {
   const spare = [...parent.childNodes];
+  const keys = spare.map(keyOf);
   const wanted = present(children).map((fresh) => {
-    const index = spare.findIndex((old) => keyOf(old) === keyOf(fresh));
-    return index < 0 ? fresh : update(spare.splice(index, 1)[0], fresh);
+    const index = keys.indexOf(keyOf(fresh));
+    if (index < 0) return fresh;
+    keys.splice(index, 1);
+    return update(spare.splice(index, 1)[0], fresh);
   });
   for (const old of spare) old.remove();
   let next = parent.firstChild;
@@ -46,6 +49,7 @@ export function show(parent, ...children) {
 
 /** @param {Node} old @param {Node} fresh */
 function update(old, fresh) {
+  if (old === fresh) return old;
   if (old instanceof Element && fresh instanceof Element) {
     for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
     for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);

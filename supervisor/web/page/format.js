@@ -19,7 +19,7 @@ export function size(bytes) {
 }
 
 /** @param {string} name Such as "time_limit". */
-export const words = (name) => name.replaceAll("_", " ");
+export const words = (name) => name.replaceAll("_", " ").replace(/^vm /, "VM ");
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

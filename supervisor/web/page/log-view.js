@@ -21,6 +21,8 @@ export class LogView {
   #pattern = null;
   /** @type {number[]} */
   #matches = [];
+  /** @type {Map<string, Element>} */
+  #drawn = new Map();
   #searched = 0;
   #chosen = -1;
   #wanted = -1; // A line to go to once it has come.
@@ -128,14 +130,20 @@ export class LogView {
     const first = Math.max(Math.floor(top / lineHeight) - spare, 0);
     const length = Math.max(Math.min(Math.ceil((top + sight) / lineHeight) + spare, count) - first, 0);
     this.#rows.style.top = `${this.#lastTop + first * lineHeight - top}px`;
-    show(
-      this.#rows,
-      count === 0 && h("p", "empty", "Nothing has been written."),
-      ...Array.from({ length }, (_, offset) => this.#row(first + offset)),
-    );
+    this.#showRows(Array.from({ length }, (_, offset) => first + offset));
     const place = this.#matches.indexOf(this.#chosen) + 1;
     const found = `${place ? `${place} of ` : ""}${counted(this.#matches.length, "matching line")}`;
     show(this.#status, this.#pattern ? found : counted(count, "line"));
+  }
+
+  /** A row is made again only if it has changed. @param {number[]} indexes */
+  #showRows(indexes) {
+    const looks = indexes.map(
+      (index) => `${index} ${index === this.#chosen} ${this.#pattern} ${this.log.lines[index].text}`,
+    );
+    const rows = indexes.map((index, at) => this.#drawn.get(looks[at]) ?? this.#row(index));
+    show(this.#rows, ...rows, this.log.lines.length === 0 && h("p", "empty", "Nothing has been written."));
+    this.#drawn = new Map(looks.map((look, at) => [look, this.#rows.children[at]]));
   }
 
   /** @param {number} index */

@@ -73,6 +73,7 @@ export function facts(sandbox) {
   return Object.entries({
     Project: sandbox.project,
     Image: sandbox.image,
+    From: sandbox.from,
     Class: `${sandbox.class}: ${counted(cores, "core")}, ${size(memory)}`,
     Network: network.mode === "listed" ? network.allow.join(", ") || "none" : network.mode,
     Created: new Date(sandbox.created_at).toLocaleString(),

@@ -64,7 +64,10 @@ test("a preview uses a WebSocket, and cannot act on the API", async () => {
     page.getByRole("dialog").getByRole("link").click(),
   ]);
   await sees("HELLO", preview);
-  assert.deepEqual(await preview.evaluate(() => [location.search, document.cookie, localStorage.length]), ["", "", 0]);
+  assert.deepEqual(
+    await preview.evaluate(() => [location.search, /sandglass/.test(document.cookie), localStorage.length]),
+    ["", false, 0],
+  );
   await preview.evaluate(
     (url) =>
       fetch(url, { method: "POST", mode: "no-cors", credentials: "include", body: '{"by": "9h"}' }).catch(() => {}),

@@ -1,18 +1,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
-import { sandglass, settings } from "../support.js";
+import { sandglass } from "../support.js";
 import { link, origin, page, press, region, screenshot, sees } from "./browser.js";
 
 await page.goto(link);
-await sees(settings.failedBoot);
-
-test("a failed boot shows the console of each attempt", async () => {
-  await page.goto(`${origin}/#/sandboxes/${settings.failedBoot}`);
-  await sees("The fault is the platform's");
-  await sees("attempt 2", region("Console"));
-  await screenshot("failed-boot");
-});
+await sees("There is no sandbox yet");
 
 test("a lost run shows its advice, and is acknowledged", async () => {
   const steps = ["echo started; sleep 600"];
