@@ -136,6 +136,11 @@ void require_package(const std::string& tool, std::string_view package) {
 }
 
 void require_build_tools() {
+  for (const char* name : download_settings) {
+    if (const char* value = std::getenv(name); value == nullptr || !std::string_view(value).starts_with("/tmp/"))
+      continue;
+    throw Error(Code::unavailable, fmt::format("{} names a file in /tmp, which a build cannot see; move it", name));
+  }
   require_package("mmdebstrap", "mmdebstrap");
   require_package("mke2fs", "e2fsprogs");
   require_package("unshare", "util-linux");

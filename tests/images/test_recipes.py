@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,15 +15,22 @@ pytestmark = pytest.mark.full
 PRE_PULLED = ["postgres:16-alpine", "mysql:8", "redis:7-alpine", "node:22-alpine", "python:3.12-slim"]
 
 
-def test_weekly_has_its_tools_and_pre_pulls_from_the_configured_registry(sandglass, registry, tmp_path):
+@pytest.fixture
+def hub(sandglass, registry):
+    """The registry, in Docker Hub's place. A build has a /tmp of its own, so the setting lies elsewhere."""
+    with tempfile.NamedTemporaryFile("w", dir="/var/tmp") as settings:
+        print(registry.as_docker_hub, file=settings, flush=True)
+        sandglass.env["CONTAINERS_REGISTRIES_CONF"] = settings.name
+        assert settings.name.encode() in Path(f"/proc/{sandglass.supervisor_pid()}/environ").read_bytes()
+        yield registry
+
+
+def test_weekly_has_its_tools_and_pre_pulls_from_the_configured_registry(sandglass, hub, tmp_path):
     for number, name in enumerate(PRE_PULLED):
         stand_in = oci_layout(tmp_path / str(number), [layer(*busybox("cat")), layer(entry("name", name.encode()))])
-        registry.push(stand_in, f"library/{name}")
-    sandglass.env["CONTAINERS_REGISTRIES_CONF"] = str(registry.as_docker_hub)
-    # Without it, the build would turn to Docker Hub.
-    assert b"CONTAINERS_REGISTRIES_CONF=" in Path(f"/proc/{sandglass.supervisor_pid()}/environ").read_bytes()
+        hub.push(stand_in, f"library/{name}")
     digest = build(sandglass, "weekly")
-    registry.close()
+    hub.close()
     checks = passes_its_test(sandglass, digest)
     assert {"go version", "java --version", *(f"docker image inspect {name}" for name in PRE_PULLED)} <= set(checks)
     packages = sandglass("image", "show", digest, "--json").json["packages"]

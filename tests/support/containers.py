@@ -90,10 +90,8 @@ class Registry:
         path.mkdir()
         self.address = f"127.0.0.1:{free_port()}"
         self.path, self.processes = path, []
-        # This sends skopeo here, and nowhere else, for Docker Hub's images.
-        self.as_docker_hub = path / "registries.conf"
-        self.as_docker_hub.write_text(
-            f'[[registry]]\nprefix = "docker.io"\nlocation = "{self.address}"\ninsecure = true\n')
+        # A registries.conf that sends skopeo here, and nowhere else, for Docker Hub's images.
+        self.as_docker_hub = f'[[registry]]\nprefix = "docker.io"\nlocation = "{self.address}"\ninsecure = true\n'
         self.serve([], addr=self.address)
 
     def serve(self, prefix, **http):
