@@ -18,6 +18,7 @@ test("a paused sandbox is out of reach until it is connected to, and keeps its p
   await sandbox.connect({ timeoutMs: 1000_000 });
   assert((await sandbox.getInfo()).endAt - Date.now() > 900_000);
   assert.equal(await state(sandbox), "b parent sleep\n");
+  assert.equal((await sandbox.commands.list())[0].pid, pid);
 });
 
 test("forks start as their parent, and part from it", async () => {
@@ -28,6 +29,9 @@ test("forks start as their parent, and part from it", async () => {
     "b parent sleep\n",
     "b parent sleep\n",
   ]);
+  const inherited = await forks[0].commands.connect(pid);
+  await inherited.kill();
+  await assert.rejects(inherited.wait(), { exitCode: -1 });
   await Promise.all(forks.map((each) => each.kill()));
 });
 
