@@ -33,7 +33,7 @@ def test_every_route_with_no_key_a_revoked_key_and_anothers_key(team, tmp_path):
     record, = owner("batch", tmp_path / "list.yaml", "-d", "--project", "private", "--json").json
     box = Box(owner, record["id"])
     box.exec("--detach", "--name", "job", "--", "sleep", "1000")
-    names = {"id": box.id, "batch": record["batch"], "name": "job", "key": owner.key["id"],
+    names = {"id": box.id, "batch": record["batch"], "name": "job", "key": owner.key["id"], "sha256": "0" * 64,
              "snapshot": owner("snapshot", box.id, "--name", "private").text.strip()}
 
     assert len(ROUTES) > 40
