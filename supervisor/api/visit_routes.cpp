@@ -6,6 +6,10 @@
 namespace sandglass {
 namespace {
 
+struct NoOptions {
+  void fields(auto& /*field*/) {}
+};
+
 void preview(const Call& call) {
   const auto [port, is_public] = call.body<PreviewRequest>();
   if (port == 0 || (!port && !is_public)) throw Error(Code::invalid_argument, "give a port from 1 to 65535", "/port");
@@ -19,6 +23,7 @@ void preview(const Call& call) {
 
 // The ticket is in the fragment, which a browser sends to nobody.
 void sign_in_link(const Call& call) {
+  call.body<NoOptions>();
   auto& entrance = call.home.entrance;
   const auto ticket = entrance.issue_ticket(call.principal);
   SignInLink link{ticket, "/#/sign-in/" + ticket};
