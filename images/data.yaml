@@ -22,10 +22,13 @@ conda:
     - statsmodels
     - tabulate
     - tqdm
+files:
+  /usr/local/bin/python: files/python.sh
 scripts:
   - scripts/data.sh
 checks:
   - {run: python3 --version, prints: Python 3.11.}
+  - python3 -m venv --without-pip /tmp/own && /tmp/own/bin/python -c 'import ssl'
   - python3 -c 'import numpy, pandas, scipy, pyarrow, openpyxl, sklearn, statsmodels.api'
   - python3 -c 'import matplotlib.pyplot, seaborn, plotly.express'
   - python3 -c 'import requests, httpx, tqdm, tabulate, dill, ipykernel, jupyter_client'

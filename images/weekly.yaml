@@ -7,6 +7,8 @@ conda:
   go: [go-nocgo=1.23]
   jdk: [openjdk=21]
 containers: [postgres:16-alpine, mysql:8, redis:7-alpine, node:22-alpine, python:3.12-slim]
+files:
+  /usr/local/bin/python: files/python.sh
 scripts:
   - scripts/toolchains.sh
 checks:
