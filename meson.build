@@ -27,6 +27,7 @@ add_project_arguments(
 )
 add_project_link_arguments('-Wl,--gc-sections', language: 'cpp')
 root_include = include_directories('.')
+joined = ['unity=on', 'unity_size=12']
 
 # libarchive's tar code needs no other library. Its shared form loads a dozen, which would slow every command's start.
 library_dirs = meson.get_external_property('library_dirs', [])
@@ -36,7 +37,14 @@ subdir('common')
 subdir('agent')
 
 # The programs are built side by side, which is how they find one another.
-executable('sandglass-agent', agent_sources, dependencies: agent_dependencies, link_args: ['-static', '-s'], pie: false)
+executable(
+  'sandglass-agent',
+  agent_sources,
+  dependencies: agent_dependencies,
+  link_args: ['-static', '-s'],
+  override_options: joined,
+  pie: false,
+)
 
 # scripts/build-agent makes the agent alone, for guests of another architecture.
 if meson.is_cross_build()

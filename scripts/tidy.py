@@ -25,26 +25,33 @@ DECLARED_NAME = re.compile(
 
 @dataclass
 class Batch:
-    flags: list[str]
     files: list[Path] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
 
 
-def flags_by_source() -> dict[Path, list[str]]:
-    return {(BUILD / entry["file"]).resolve(): [word for word in shlex.split(entry["command"])
-                                                if word.startswith(("-I", "-D", "-std", "-W"))]
-            for entry in json.loads((BUILD / "compile_commands.json").read_text())}
+def compiler_flags() -> list[str]:
+    """Those of all the targets, which differ only in what they can include."""
+    commands = [entry["command"] for entry in json.loads((BUILD / "compile_commands.json").read_text())]
+    return list(dict.fromkeys(word for command in commands for word in shlex.split(command)
+                              if word.startswith(("-I", "-D", "-std"))))
+
+
+def part_of(file: Path) -> tuple[str, ...]:
+    """Sources of different parts may use one name for two things."""
+    parts = file.relative_to(ROOT).parts
+    if file.stem == "main" or "fuzz" in parts:
+        return parts
+    return parts[:1] if parts[0] in ("agent", "common") else parts[:2]
 
 
 def batches_of(files: list[Path]) -> list[Batch]:
-    flags = flags_by_source()
     batches: list[Batch] = []
     for file in sorted(files):
         names = {name for part in PRIVATE_PART.findall(file.read_text()) for name in DECLARED_NAME.findall(part)}
-        fitting = (each for each in batches
-                   if each.flags == flags[file] and len(each.files) < BATCH_SIZE and not each.names & names)
+        fitting = (each for each in batches if part_of(each.files[0]) == part_of(file)
+                   and len(each.files) < BATCH_SIZE and not each.names & names)
         if not (batch := next(fitting, None)):
-            batches.append(batch := Batch(flags[file]))
+            batches.append(batch := Batch())
         batch.files.append(file)
         batch.names |= names
     return sorted(batches, key=lambda batch: -len(batch.files))
@@ -57,7 +64,7 @@ def objections_to(files: list[Path], flags: list[str]) -> str:
         joined.write("\n".join(line for _, line in lines))
         joined.flush()
         done = subprocess.run(["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", joined.name, "--",
-                               "-fno-caret-diagnostics", *flags], cwd=BUILD, capture_output=True, text=True)
+                               "-fno-caret-diagnostics", "-w", *flags], cwd=BUILD, capture_output=True, text=True)
     if len(files) > 1 and "[clang-diagnostic-" in done.stdout:
         cause = re.findall(r": (.*) \[clang-diagnostic-", done.stdout)[0]
         print("tidy: splitting a batch:", cause, file=sys.stderr)
@@ -69,8 +76,8 @@ def objections_to(files: list[Path], flags: list[str]) -> str:
 
 
 if __name__ == "__main__":
+    flags = compiler_flags()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        objections = "".join(pool.map(lambda batch: objections_to(batch.files, batch.flags),
-                                      batches_of([Path(name).resolve() for name in sys.argv[1:]])))
-    print(objections, end="")
-    sys.exit(bool(objections))
+        reports = pool.map(lambda batch: objections_to(batch.files, flags),
+                           batches_of([Path(name).resolve() for name in sys.argv[1:]]))
+        sys.exit(sum(sys.stdout.write(report) for report in reports) > 0)

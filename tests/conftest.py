@@ -1,8 +1,10 @@
 """Fixtures for tests of the built programs. A test that leaves a process, disk or socket behind fails."""
 
+import fcntl
 import os
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -36,12 +38,16 @@ def images():
     leftovers.adopt_orphans()
     with tempfile.TemporaryDirectory() as home:
         sandglass = Sandglass(Path(home), store)
-        digests = [sandglass("image", "build", recipe, timeout=1200).text.strip()
-                   for recipe in ("base", ROOT / "tests/images/test.yaml")]
+        with ThreadPoolExecutor() as pool:
+            digests = list(pool.map(lambda recipe: sandglass("image", "build", recipe, timeout=1200).text.strip(),
+                                    ("base", ROOT / "tests/images/test.yaml")))
         sandglass("shutdown")
-    for note in store.glob("templates/*/image"):
-        if note.read_text().strip() not in digests:
-            shutil.rmtree(note.parent)
+    with open(store / "pruning.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Each worker comes here.
+        for note in store.glob("templates/*/image"):
+            is_older = note.stat().st_mtime < (BUILD / "sandglass-agent").stat().st_mtime
+            if is_older and note.read_text().strip() not in digests:
+                shutil.rmtree(note.parent)
     return store
 
 

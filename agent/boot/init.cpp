@@ -18,7 +18,7 @@
 namespace sandglass {
 namespace {
 
-constexpr const char* disk = "/dev/vda";
+constexpr const char* root_device = "/dev/vda";
 constexpr unsigned long data_only = MS_NOSUID | MS_NODEV;
 
 void load_modules() {
@@ -34,15 +34,15 @@ void load_modules() {
 void grow_to_fill_disk(const Fd& device, const char* mount_point) {
   constexpr auto ext4_resize = _IOW('f', 16, std::uint64_t);
   std::uint64_t blocks = 0;
-  check(::ioctl(device.get(), BLKGETSIZE64, &blocks), "measure", disk);
+  check(::ioctl(device.get(), BLKGETSIZE64, &blocks), "measure", root_device);
   blocks /= 4096;
-  check(::ioctl(open_file(mount_point, O_RDONLY).get(), ext4_resize, &blocks), "grow the filesystem on", disk);
+  check(::ioctl(open_file(mount_point, O_RDONLY).get(), ext4_resize, &blocks), "grow the filesystem on", root_device);
 }
 
 void switch_to_disk() {
-  const Fd device = wait_for(disk, [] { return Fd(::open(disk, O_RDONLY | O_CLOEXEC)); });
+  const Fd device = wait_for(root_device, [] { return Fd(::open(root_device, O_RDONLY | O_CLOEXEC)); });
   make_directories("/disk");
-  check(::mount(disk, "/disk", "ext4", MS_NOATIME, nullptr), "mount", disk);
+  check(::mount(root_device, "/disk", "ext4", MS_NOATIME, nullptr), "mount", root_device);
   grow_to_fill_disk(device, "/disk");
   check(::umount2("/dev", MNT_DETACH), "unmount", "/dev");
   check(::chdir("/disk"), "enter", "/disk");

@@ -12,7 +12,7 @@
 namespace sandglass {
 namespace {
 
-struct statfs disk() {
+struct statfs root_filesystem() {
   struct statfs status{};
   ::statfs("/", &status);
   return status;
@@ -27,7 +27,7 @@ Usage UsageSampler::sample() {
   const std::chrono::duration<double> interval = now - std::exchange(sampled_at_, now);
   const double share = (busy - std::exchange(busy_, busy)) / interval / cores;
   const auto memory = read_counter(memory_, "MemTotal:") * 1024;
-  const auto space = disk();
+  const auto space = root_filesystem();
   const auto block = static_cast<std::uint64_t>(space.f_bsize);
   return {std::round(std::clamp(share, 0.0, 1.0) * 100),
           {memory - read_counter(memory_, "MemAvailable:") * 1024},
@@ -38,7 +38,7 @@ Usage UsageSampler::sample() {
 
 // A write fails somewhat before the last block is taken.
 bool disk_is_full() {
-  const auto space = disk();
+  const auto space = root_filesystem();
   return ByteSize{space.f_bavail * static_cast<std::uint64_t>(space.f_bsize)} < 8_MiB || space.f_ffree == 0;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/text.hpp"
-#include "supervisor/api/http.hpp"
+#include "supervisor/http/http.hpp"
 #include "supervisor/service/commands.hpp"
 #include "supervisor/service/sandboxes.hpp"
 

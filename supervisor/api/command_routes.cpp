@@ -64,7 +64,7 @@ void input(const Call& call) {
   call.reply(feed_command(call.sandbox(), given, call.caller()));
 }
 
-void list(const Call& call) {
+void list_commands(const Call& call) {
   std::vector<CommandRecord> records;
   for (const auto& each : running_commands(call.sandbox(), call.caller())) records.push_back(each.record);
   call.reply(records);
@@ -106,7 +106,7 @@ void reply_with_output(const Call& call, const KeeperRequest& request) {
 std::vector<Endpoint> command_endpoints() {
   return {
       {"POST", "/v1/sandboxes/{id}/commands", start},
-      {"GET", "/v1/sandboxes/{id}/commands", list},
+      {"GET", "/v1/sandboxes/{id}/commands", list_commands},
       {"GET", "/v1/sandboxes/{id}/commands/{name}", receipt, {"wait"}},
       {"DELETE", "/v1/sandboxes/{id}/commands/{name}", cancel},
       {"GET", "/v1/sandboxes/{id}/commands/{name}/output", output, {"offset"}},

@@ -53,7 +53,7 @@ void act(const Call& call) {
 
 void read(const Call& call) { reply_with_output(call, Tool::read, "application/octet-stream"); }
 
-void list(const Call& call) { reply_with_output(call, Tool::list, json_lines_type); }
+void list_files(const Call& call) { reply_with_output(call, Tool::list, json_lines_type); }
 
 void watch(const Call& call) { reply_with_output(call, Tool::watch, json_lines_type); }
 
@@ -75,7 +75,7 @@ std::vector<Endpoint> file_endpoints() {
       {"PUT", "/v1/sandboxes/{id}/files", act<Tool::write>, {"path", "user", "mode"}},
       {"DELETE", "/v1/sandboxes/{id}/files", act<Tool::remove>, {"path", "user", "recursive"}},
       {"GET", "/v1/sandboxes/{id}/files/stat", stat, {"path", "user", "follow"}},
-      {"GET", "/v1/sandboxes/{id}/files/list", list, {"path", "user", "recursive"}},
+      {"GET", "/v1/sandboxes/{id}/files/list", list_files, {"path", "user", "recursive"}},
       {"GET", "/v1/sandboxes/{id}/files/watch", watch, {"path", "user", "recursive"}},
       {"POST", "/v1/sandboxes/{id}/files/move", act<Tool::move>, {"path", "user", "to"}},
       {"POST", "/v1/sandboxes/{id}/files/mkdir", act<Tool::mkdir>, {"path", "user", "mode"}},

@@ -33,9 +33,9 @@ Request with_architecture(const Call& call) {
 
 Image chosen(const Call& call) { return image_for(call.home, call.principal, call.body<ImageChoice>()); }
 
-void list(const Call& call) { call.reply(image_statuses(call.home.images)); }
+void list_images(const Call& call) { call.reply(image_statuses(call.home.images)); }
 
-void manifest(const Call& call) {
+void image_manifest(const Call& call) {
   const ImageChoice choice{call.query<std::string>("image").value_or(""), call.query<std::string>("architecture")};
   call.reply(read_image_manifest(call.home.images_path, image_for(call.home, call.principal, choice).digest));
 }
@@ -91,8 +91,8 @@ void set_architecture(const Call& call) {
 
 std::vector<Endpoint> image_endpoints() {
   return {
-      {"GET", "/v1/images", list},
-      {"GET", "/v1/images/manifest", manifest, {"image", "architecture"}},
+      {"GET", "/v1/images", list_images},
+      {"GET", "/v1/images/manifest", image_manifest, {"image", "architecture"}},
       {"POST", "/v1/images", build, {}, Access::operator_only},
       {"POST", "/v1/images/import", take_in, {}, Access::operator_only},
       {"POST", "/v1/images/update", update, {}, Access::operator_only},

@@ -15,7 +15,7 @@ void set_policy(const Call& call) {
 }
 
 void egress(const Call& call) {
-  const auto sandbox = call.sandbox();
+  const auto& sandbox = call.sandbox();
   const bool denied = call.flag("denied");
   const auto path = sandbox->attempt_directory(sandbox->record().attempts) + "/" +
                     (denied ? keeper_file::denials : keeper_file::connections);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "supervisor/api/http.hpp"
+#include "supervisor/http/http.hpp"
 
 namespace sandglass {
 

@@ -59,7 +59,7 @@ void push(const Call& call) {
 
 // The keeper's answer can be ahead of the record.
 void ask_keeper(const Call& call, const KeeperRequest& request) {
-  const auto sandbox = call.sandbox();
+  const auto& sandbox = call.sandbox();
   const auto limit = SandboxCall(sandbox, request, call.caller()).result<KeeperStatus>().progress.time_limit;
   sandbox->wait_until([&](const State& state) { return state.record.progress.time_limit >= limit; }, call.caller(), 5s);
   call.reply(sandbox->record());

@@ -26,7 +26,7 @@ ListFormat format_of(const std::string& path) {
 
 std::string label_of(const SandboxRecord& run) { return run.labels.contains("name") ? run.labels.at("name") : ""; }
 
-void follow(Api& api, Runs& runs) {
+void follow_runs(Api& api, Runs& runs) {
   std::string last_notice;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     auto& run = runs[i];
@@ -66,7 +66,10 @@ int batch(Arguments& arguments) {
   arguments.json_flag(json);
   arguments.parse();
   order.compose(file);
-  BatchRequest request{.list = read_file(list, max_batch_list), .format = format_of(list), .list_name = list};
+  BatchRequest request;
+  request.list = read_file(list, max_batch_list);
+  request.format = format_of(list);
+  request.list_name = list;
 
   Api api;
   Custody custody;
@@ -79,7 +82,7 @@ int batch(Arguments& arguments) {
   custody.take(path);
   say(fmt::format("batch {}: {}", *runs[0].batch, counted(runs.size(), "run")));
   order.upload_source(api, path, custody);
-  if (!detach || custody.signal() != 0) follow(api, runs);
+  if (!detach || custody.signal() != 0) follow_runs(api, runs);
   custody.keep();
 
   if (json) {

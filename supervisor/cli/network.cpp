@@ -17,7 +17,7 @@
 namespace sandglass::cli {
 namespace {
 
-std::vector<std::string> row_for(const EgressEntry& entry) {
+std::vector<std::string> egress_row(const EgressEntry& entry) {
   std::vector<std::string> row{to_text(entry.time), entry.user.value_or("-"), entry.host,
                                entry.port ? std::to_string(*entry.port) : "-"};
   if (entry.rule) {
@@ -114,7 +114,7 @@ int egress(Arguments& arguments) {
   }
   std::vector<std::vector<std::string>> table{{"TIME", "USER", "HOST", "PORT", "SENT", "RECEIVED", "STATE"}};
   if (denied) table[0] = {"TIME", "USER", "HOST", "PORT", "TIMES", "RULE"};
-  for (const auto& entry : entries) table.push_back(row_for(entry));
+  for (const auto& entry : entries) table.push_back(egress_row(entry));
   json ? print_json(entries) : print_table(table);
   if (page.unlisted > 0) say(fmt::format("{} more came when the log was full", page.unlisted));
   return 0;

@@ -233,8 +233,7 @@ Error Order::without_secrets(const Error& error) const {
     try {
       check_secret(name, value);
       values.push_back(value);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): it cannot be masked, and its own refusal does not show it.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its own refusal does not show it.
     }
   }
   return {error.code(), masked(compile_secrets(values), Shapes::keep, error.what()), error.subject(),

@@ -72,6 +72,7 @@ int bundle(Arguments& arguments) {
   const auto manifest = api.ask<BundleManifest>({"GET", sandbox_path(id, "/bundle/manifest")});
   if (out) download_bundle(api, id, *out);
   std::vector<std::vector<std::string>> table;
+  table.reserve(manifest.files.size());
   for (const auto& file : manifest.files)
     table.push_back({file.link_target ? "link" : to_text(file.size), file.name.exact()});
   if (json) print_json(manifest);

@@ -49,7 +49,7 @@ void add_team_facts(Table& facts, const SandboxRecord& sandbox) {
     facts.push_back(
         {"metered", to_text(use->time) + (sandbox.price ? fmt::format(", costing {:.4f}", use->cost) : "")});
   }
-  for (const auto& [name, id] : sandbox.branches) facts.push_back({"branch", name + " " + id});
+  for (const auto& [name, id] : sandbox.branches) facts.push_back({"branch", fmt::format("{} {}", name, id)});
   for (const auto& warning : sandbox.warnings) facts.push_back({"warning", warning});
   if (sandbox.advice) facts.push_back({"advice", describe(*sandbox.advice)});
   if (sandbox.loss) facts.push_back({"lost", describe_loss(sandbox)});
@@ -81,7 +81,7 @@ Table facts_about(const SandboxRecord& sandbox) {
                                     {"ended", progress.ended_at}}) {
     if (time) facts.push_back({label, to_text(*time)});
   }
-  for (const auto& [key, value] : sandbox.labels) facts.push_back({"label", key + "=" + value});
+  for (const auto& [key, value] : sandbox.labels) facts.push_back({"label", fmt::format("{}={}", key, value)});
   for (const auto& step : progress.steps) {
     const auto outcome =
         step.result ? describe(step) + " after " + to_text(step.result->wall_time) : std::string(name_of(step.state));

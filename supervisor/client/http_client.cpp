@@ -4,7 +4,7 @@
 #include <httplib.h>
 
 #include "common/base/text.hpp"
-#include "supervisor/api/http_target.hpp"
+#include "supervisor/http/http_target.hpp"
 
 namespace sandglass {
 namespace {
@@ -76,6 +76,7 @@ httplib::Request translate(const Request& request, const StringMap& headers, Req
   translated.path = encode_target(request.path, request.query);
   for (const auto& [name, value] : request.headers) translated.set_header(name, value);
   for (const auto& [name, value] : headers) translated.set_header(name, value);
+  translated.set_header("TE", "trailers");
   if (!request.produce_body) {
     translated.body = request.body;
     return translated;
@@ -109,7 +110,11 @@ class Codec : httplib::ClientImpl {
 
 void read_reply_body(HttpConnection& connection, const httplib::Response& head, const ByteSink& sink) {
   if (head.status == 204) return;
-  if (lower_case(head.get_header_value("Transfer-Encoding")) == "chunked") return connection.read_chunked_body(sink);
+  if (lower_case(head.get_header_value("Transfer-Encoding")) == "chunked") {
+    if (!connection.read_chunked_body(sink) && head.has_header("Trailer"))
+      throw ConnectionLost("the proxy lost its connection to the supervisor");
+    return;
+  }
   const auto length = parse_integer<std::uint64_t>(head.get_header_value("Content-Length"));
   if (!length) throw Error(Code::protocol_violation, fmt::format("a reply of status {} has no length", head.status));
   connection.read_body(*length, sink);

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/wire/schema.hpp"
-#include "supervisor/api/http_connection.hpp"
+#include "supervisor/http/http_connection.hpp"
 
 namespace sandglass {
 

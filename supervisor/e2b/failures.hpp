@@ -1,7 +1,7 @@
 // Errors in the three forms from which the SDK picks its exceptions.
 #pragma once
 
-#include "supervisor/api/http.hpp"
+#include "supervisor/http/http.hpp"
 #include "supervisor/spec/records.hpp"
 
 namespace sandglass::e2b {

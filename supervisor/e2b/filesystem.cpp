@@ -52,7 +52,7 @@ void remove(const Call& call) {
   call.reply_done();
 }
 
-void list(const Call& call) {
+void list_folder(const Call& call) {
   const auto [path, depth] = request_of<PathRequest>(call);
   FileTool tool(call, {.tool = Tool::list, .path = path, .recursive = true, .depth = depth});
   std::string entries;
@@ -74,7 +74,7 @@ std::vector<Endpoint> filesystem_endpoints() {
       {"POST", "/filesystem.Filesystem/MakeDir", act<Tool::mkdir>},
       {"POST", "/filesystem.Filesystem/Move", move},
       {"POST", "/filesystem.Filesystem/Remove", remove},
-      {"POST", "/filesystem.Filesystem/ListDir", list},
+      {"POST", "/filesystem.Filesystem/ListDir", list_folder},
   };
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "supervisor/api/http_target.hpp"
 #include "supervisor/e2b/options.hpp"
 #include "supervisor/e2b/routes.hpp"
+#include "supervisor/http/http_target.hpp"
 #include "supervisor/preview/links.hpp"
 #include "supervisor/service/adjustments.hpp"
 #include "supervisor/service/observations.hpp"

@@ -201,14 +201,14 @@ Process find(const Call& call, const Selector& wanted) {
                                           : fmt::format("process with pid {} not found", wanted.pid.value_or(0)));
 }
 
-void list(const Call& call) {
+void list_processes(const Call& call) {
   request_of<StringMap>(call);
   std::vector<ProcessInfo> all;
   for (const auto& each : processes(call)) all.push_back(each.info);
   call.reply(Named<std::vector<ProcessInfo>>{"processes", all});
 }
 
-void connect(const Call& call) {
+void connect_to_process(const Call& call) {
   const auto [record, info] = find(call, request_of<ProcessRequest>(call).process);
   const KeeperRequest request{.operation = Operation::attach, .name = record.name, .offset = record.output_size};
   const auto command = std::make_shared<SandboxCall>(call.sandbox(), request, call.caller());
@@ -257,8 +257,8 @@ void health(const Call& call) {
 std::vector<Endpoint> process_endpoints() {
   return {
       {"POST", "/process.Process/Start", start},
-      {"POST", "/process.Process/Connect", connect},
-      {"POST", "/process.Process/List", list},
+      {"POST", "/process.Process/Connect", connect_to_process},
+      {"POST", "/process.Process/List", list_processes},
       {"POST", "/process.Process/SendInput", send_input<false>},
       {"POST", "/process.Process/CloseStdin", send_input<true>},
       {"POST", "/process.Process/SendSignal", send_signal},

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view extension = ".yaml";
-constexpr std::size_t max_name_length = 64;
+constexpr std::size_t longest_image_name = 64;
 constexpr std::size_t max_ancestors = 16;
 
 struct RecipeFile {
@@ -151,13 +151,13 @@ struct Merger {
 
 }  // namespace
 
-bool is_image_name(std::string_view name) { return name.size() <= max_name_length && is_word(name, "-._"); }
+bool is_image_name(std::string_view name) { return name.size() <= longest_image_name && is_word(name, "-._"); }
 
 void check_image_name(const std::string& name, std::string_view remedy) {
   if (is_image_name(name)) return;
   throw Error(Code::invalid_argument,
               fmt::format("{} cannot name an image; {}, with up to {} letters, digits and \"-._\"", in_quotes(name),
-                          remedy, max_name_length));
+                          remedy, longest_image_name));
 }
 
 std::string checked_release(const std::string& text) {

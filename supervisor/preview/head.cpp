@@ -1,7 +1,7 @@
 #include "supervisor/preview/head.hpp"
 
 #include "common/base/text.hpp"
-#include "supervisor/api/http_connection.hpp"
+#include "supervisor/http/http_connection.hpp"
 
 namespace sandglass {
 

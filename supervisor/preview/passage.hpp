@@ -1,6 +1,6 @@
 #pragma once
 
-#include "supervisor/api/http_connection.hpp"
+#include "supervisor/http/http_connection.hpp"
 #include "supervisor/preview/head.hpp"
 #include "supervisor/service/live_sandbox.hpp"
 

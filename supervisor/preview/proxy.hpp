@@ -1,7 +1,7 @@
 // Answers the requests whose Host is a preview's, before any route sees them.
 #pragma once
 
-#include "supervisor/api/http.hpp"
+#include "supervisor/http/http.hpp"
 
 namespace sandglass {
 

@@ -18,7 +18,7 @@ constexpr const char* if_ever_used = R"([ -d "$HOME/.sandglass-cells" ] || exit 
 // For starting an interpreter, and for interrupting one.
 constexpr Duration allowance = 3min;
 constexpr Duration time_to_move_variables = 30min;
-constexpr std::size_t longest_reply = 32UL << 20U;
+constexpr std::size_t longest_cell_output = 32UL << 20U;
 constexpr char result_mark = '\x1e';
 
 SandboxCall::Collected run_program(const std::shared_ptr<LiveSandbox>& sandbox, const std::string& script,
@@ -29,7 +29,7 @@ SandboxCall::Collected run_program(const std::shared_ptr<LiveSandbox>& sandbox, 
                             .timeout = timeout,
                             .only_logged = true};
   const KeeperRequest request{Operation::start, std::string(cell_prefix) + random_id(10), command};
-  auto reply = SandboxCall(sandbox, request, caller).collect(longest_reply);
+  auto reply = SandboxCall(sandbox, request, caller).collect(longest_cell_output);
   const auto& result = reply.record.result.value();
   if (result.succeeded()) return reply;
   const auto cause = result.exit_code == 127 ? "the image has no Python; use --image data" : trim(reply.errors);

@@ -11,6 +11,7 @@
 
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/host/flush.hpp"
 #include "supervisor/host/sha256.hpp"
 #include "supervisor/service/keeper_process.hpp"
 #include "supervisor/vm/host_cpu.hpp"
@@ -51,13 +52,6 @@ std::string fresh_draft(const std::string& path) {
   remove_tree(draft);
   make_directories(draft);
   return draft;
-}
-
-void flush_files(const std::string& directory) {
-  const Fd folder = open_file(directory, O_RDONLY | O_DIRECTORY);
-  for (const auto& name : list_directory(folder.get())) {
-    check(::fsync(open_file(name, O_RDONLY, 0, folder.get()).get()), "write", directory + "/" + name);
-  }
 }
 
 }  // namespace
@@ -159,7 +153,7 @@ std::string Machines::template_for(const Image& image, BootPlan plan, const std:
     throw Error(Code::unavailable, "the image did not boot: " + *failure);
   }
   write_file(draft + "/image", image.digest + "\n");
-  flush_files(draft);
+  flush_tree(open_file(draft, O_RDONLY).get());
   check(::rename(draft.c_str(), path.c_str()), "keep", path);
   return path;
 }

@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 
 #include "common/base/text.hpp"
-#include "supervisor/api/http_target.hpp"
 #include "supervisor/host/journal.hpp"
 #include "supervisor/host/sha256.hpp"
+#include "supervisor/http/http_target.hpp"
 #include "supervisor/spec/yaml.hpp"
 
 namespace sandglass {
@@ -60,7 +60,7 @@ struct ObjectStore::Request {
   std::string key;
   StringMap query;  // Sorted and encoded as the signature needs, which libcurl before 8.3 leaves to us.
   std::optional<std::string_view> body;
-  Tally* download = nullptr;
+  ByteSink download;
 };
 
 struct ObjectStore::Reply {
@@ -90,7 +90,7 @@ ObjectStore::Reply ObjectStore::send(const Request& request) const {
   Reply reply;
   ByteSink receive = [&](std::string_view piece) {
     reply.body += piece.substr(0, longest_reply.bytes - reply.body.size());
-    if (request.download != nullptr) request.download->add(piece);
+    if (request.download) request.download(piece);
   };
   const auto set = [&](CURLoption option, auto value) {
     if (::curl_easy_setopt(curl.get(), option, value) != CURLE_OK) fail("needs a libcurl that can sign requests");
@@ -117,7 +117,7 @@ ObjectStore::Reply ObjectStore::send(const Request& request) const {
   long status = 0;
   ::curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
   // Completing an upload can fail after its 200.
-  if (status / 100 != 2 || (request.download == nullptr && reply.body.find("<Error>") != std::string::npos)) {
+  if (status / 100 != 2 || (!request.download && reply.body.find("<Error>") != std::string::npos)) {
     fail(fmt::format("refused with status {} {}", status, in_quotes(element_of(reply.body, "Code"))));
   }
   curl_header* etag = nullptr;
@@ -164,7 +164,7 @@ void ObjectStore::upload(const std::string& key, ByteSize at_most, const ByteSou
 void ObjectStore::verify(const std::string& key, const PushedFile& sent) const {
   try {
     Tally stored;
-    send({.method = "GET", .key = key, .download = &stored});
+    send({.method = "GET", .key = key, .download = [&](std::string_view piece) { stored.add(piece); }});
     if (stored.size != sent.size)
       fail(fmt::format("has {} bytes of the {} that were sent", stored.size.bytes, sent.size.bytes));
     if (stored.digest.finish() != sent.sha256) fail("has other bytes than were sent: their SHA-256 differs");

@@ -1,7 +1,7 @@
 // Serves the page, and opens its sessions. For all else the page is a client of the native API.
 #pragma once
 
-#include "supervisor/api/http.hpp"
+#include "supervisor/http/http.hpp"
 
 namespace sandglass {
 

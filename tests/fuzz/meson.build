@@ -5,7 +5,7 @@
 fuzz_targets = {
   'dns': ['supervisor/net/dns'],
   'frame': ['common/base/byte_queue', 'common/wire/frame'],
-  'hand_in': ['common/wire/frame', 'common/wire/schema', 'supervisor/keeper/hand_in'],
+  'hand_in': ['common/wire/frame', 'common/wire/schema', 'supervisor/keeper/hand_in', 'supervisor/keeper/redactor'],
   'inspector': ['supervisor/net/host_pattern', 'supervisor/net/inspector', 'supervisor/net/tls_hello'],
   'link': ['common/base/byte_queue', 'common/wire/connection', 'common/wire/frame', 'common/wire/link'],
   'message': ['common/base/clock', 'common/base/units', 'common/wire/schema'],
@@ -14,7 +14,8 @@ fuzz_targets = {
 # Through `env`, so that only those who fuzz need clang.
 clang = ['env', 'clang++-19', '-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 clang_compile = clang + ['-std=c++20', '-O1', '-gline-tables-only', '-I' + meson.project_source_root()]
-fuzz_libraries = ['supervisor/libsupervisor.a', 'common/libcommon.a', '-larchive', '-lcrypto', '-lzstd']
+fuzz_libraries = ['-Wl,--start-group', supervisor_libraries, 'common/libcommon.a', '-Wl,--end-group']
+fuzz_libraries += ['-larchive', '-lcrypto', '-lzstd']
 
 fuzz_objects = {}
 fuzzers = []

@@ -23,5 +23,6 @@ unit_tests = executable(
   unit_sources,
   dependencies: [supervisor, libarchive],
   cpp_args: '-O0',
+  override_options: joined,
   build_by_default: false,
 )

@@ -38,7 +38,7 @@ def test_every_route_with_no_key_a_revoked_key_and_anothers_key(team, tmp_path):
 
     assert len(ROUTES) > 40
     for method, pattern, access in ROUTES:
-        path = pattern.format(**names)
+        path = pattern.format(**names) + ("?image=base" if pattern == "/v1/images/manifest" else "")
         for stranger in Member(team, {}), Member(team, {"key": "sg_" + "a" * 40}), revoked:
             reply = stranger.api(method, path)
             assert (reply.status, reply.json["code"]) == (401, "UNAUTHENTICATED"), (method, path)

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 using doctest::Contains;
 
-TarMember file(const std::string& path, mode_t mode = 0644) { return {path, S_IFREG | mode, 3}; }
+TarMember tar_file(const std::string& path, mode_t mode = 0644) { return {path, S_IFREG | mode, 3}; }
 TarMember link(const std::string& path, const std::string& target) { return {path, S_IFLNK | 0777, 0, 0, target}; }
 
 // Each file holds "new".
@@ -28,7 +28,7 @@ std::string archive_of(const std::vector<TarMember>& members) {
   return bytes;
 }
 
-struct Target {
+struct UnpackTarget {
   image_test::Folder folder;
   std::string victim = folder.write("outside/victim", "old");
   fs::path root = folder.path("target");
@@ -43,32 +43,34 @@ struct Target {
   }
 };
 
-TEST_CASE_FIXTURE(Target, "an archive's missing folders are made, and its names kept byte for byte") {
-  CHECK(unpack(archive_of({file("./a/b/\xff\n"), file("tool", 0755)})) == "no error");
+TEST_CASE_FIXTURE(UnpackTarget, "an archive's missing folders are made, and its names kept byte for byte") {
+  CHECK(unpack(archive_of({tar_file("./a/b/\xff\n"), tar_file("tool", 0755)})) == "no error");
   CHECK(read_file(root / "a/b/\xff\n") == "new");
   CHECK((fs::status(root / "tool").permissions() & fs::perms::owner_exec) != fs::perms::none);
 }
 
-TEST_CASE_FIXTURE(Target, "an archive's name that leads outside is refused") {
+TEST_CASE_FIXTURE(UnpackTarget, "an archive's name that leads outside is refused") {
   for (const std::string& name : {victim, std::string("../outside/victim"), std::string("a/../../outside/new")}) {
-    CHECK(unpack(archive_of({file(name)})).c_str() == Contains("outside the target folder"));
+    CHECK(unpack(archive_of({tar_file(name)})).c_str() == Contains("outside the target folder"));
   }
 }
 
-TEST_CASE_FIXTURE(Target, "an archive is not unpacked through a link, new or old") {
-  CHECK(unpack(archive_of({link("way", "../outside"), file("way/victim")})).c_str() == Contains("through the link"));
-  CHECK(unpack(archive_of({{"way", S_IFDIR | 0755}, file("way/deep/new")})).c_str() == Contains("through the link"));
+TEST_CASE_FIXTURE(UnpackTarget, "an archive is not unpacked through a link, new or old") {
+  CHECK(unpack(archive_of({link("way", "../outside"), tar_file("way/victim")})).c_str() ==
+        Contains("through the link"));
+  CHECK(unpack(archive_of({{"way", S_IFDIR | 0755}, tar_file("way/deep/new")})).c_str() ==
+        Contains("through the link"));
 }
 
-TEST_CASE_FIXTURE(Target, "an archive's file replaces a link rather than what it leads to") {
-  CHECK(unpack(archive_of({link("soft", victim), file("soft")})) == "no error");
+TEST_CASE_FIXTURE(UnpackTarget, "an archive's file replaces a link rather than what it leads to") {
+  CHECK(unpack(archive_of({link("soft", victim), tar_file("soft")})) == "no error");
   fs::create_hard_link(victim, root / "hard");
-  CHECK(unpack(archive_of({file("hard")})) == "no error");
+  CHECK(unpack(archive_of({tar_file("hard")})) == "no error");
   CHECK(read_file(root / "soft") + read_file(root / "hard") == "newnew");
 }
 
-TEST_CASE_FIXTURE(Target, "an archive that is cut within a file or a header is an error") {
-  const auto archive = archive_of({file("a"), file("b")});
+TEST_CASE_FIXTURE(UnpackTarget, "an archive that is cut within a file or a header is an error") {
+  const auto archive = archive_of({tar_file("a"), tar_file("b")});
   for (const std::size_t size : {100, 514, 1100}) {
     CHECK(unpack(archive.substr(0, size)).c_str() == Contains("cannot read the tar archive"));
   }

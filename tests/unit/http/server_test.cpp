@@ -5,7 +5,7 @@
 #include <future>
 
 #include "common/wire/schema.hpp"
-#include "supervisor/api/http_connection.hpp"
+#include "supervisor/http/http_connection.hpp"
 #include "tests/unit/http/test_server.hpp"
 
 namespace sandglass {
@@ -28,7 +28,7 @@ std::string ask(const TestServer& server, const std::string& request) {
 std::string body_of(const std::string& reply) { return reply.substr(reply.find("\r\n\r\n") + 4); }
 
 // Fails unless `reply` is one reply alone.
-std::string refusal(const std::string& reply) {
+std::string http_refusal(const std::string& reply) {
   return reply.substr(9, 4) + decode<Failure>(body_of(reply), Encoding::json).code;
 }
 
@@ -85,7 +85,7 @@ TEST_CASE("http server: every refusal is one JSON failure") {
   for (const auto& row : requests) {
     for (const auto& request : row.second) {
       CAPTURE(request.substr(0, 100));
-      CHECK(refusal(ask(server, request)) == row.first);
+      CHECK(http_refusal(ask(server, request)) == row.first);
     }
   }
 }
@@ -93,12 +93,13 @@ TEST_CASE("http server: every refusal is one JSON failure") {
 TEST_CASE("http server: an unread body is not taken for a request, and its sender still gets the error") {
   const auto body = get("/say/smuggled") + std::string(4 << 20, '\n');
   const auto head = "POST /refuse HTTP/1.1\r\nContent-Length: " + std::to_string(body.size()) + "\r\n\r\n";
-  CHECK(refusal(ask(TestServer(), head + body)) == "403 FORBIDDEN");
+  CHECK(http_refusal(ask(TestServer(), head + body)) == "403 FORBIDDEN");
 }
 
 TEST_CASE("http server: a client that expects 100 is asked only for a body that is wanted") {
   const TestServer server;
-  CHECK(refusal(ask(server, post("Expect: 100-continue\r\nContent-Length: 2000\r\n", ""))) == "413 PAYLOAD_TOO_LARGE");
+  CHECK(http_refusal(ask(server, post("Expect: 100-continue\r\nContent-Length: 2000\r\n", ""))) ==
+        "413 PAYLOAD_TOO_LARGE");
   const Fd socket = server.connect();
   write_all(socket.get(), post("Expect: 100-continue\r\nContent-Length: 2\r\nConnection: close\r\n", ""));
   CHECK(read_bytes(socket, 25) == "HTTP/1.1 100 Continue\r\n\r\n");
@@ -142,7 +143,7 @@ TEST_CASE("http server: a connection over the cap is turned away") {
   ::setrlimit(RLIMIT_NOFILE, &lowered);
   const auto reply = read_bytes(server.connect());
   ::setrlimit(RLIMIT_NOFILE, &usual);
-  CHECK(refusal(reply) == "503 UNAVAILABLE");
+  CHECK(http_refusal(reply) == "503 UNAVAILABLE");
 }
 
 TEST_CASE("http server: a streamed reply skips empty pieces, and lacks its last chunk if it fails") {

@@ -6,8 +6,8 @@
 
 #include "common/base/error.hpp"
 #include "common/base/files.hpp"
-#include "supervisor/api/http.hpp"
 #include "supervisor/host/unix_socket.hpp"
+#include "supervisor/http/http.hpp"
 
 namespace sandglass {
 

@@ -8,7 +8,7 @@ using namespace std::string_literals;
 
 namespace {
 
-constexpr const char* secret = "q7Lw2Zr9Xk4Tb8Vn3Hs6Jd5Fg1";
+constexpr const char* plain_secret = "q7Lw2Zr9Xk4Tb8Vn3Hs6Jd5Fg1";
 
 std::string pem(std::string_view prefix, std::string_view line_end) {
   std::string text;
@@ -22,13 +22,13 @@ std::string pem(std::string_view prefix, std::string_view line_end) {
 }  // namespace
 
 TEST_CASE("blanks around a secret are no part of it") {
-  CHECK(hidden({secret + "\n"s}, "<"s + secret + ">\n" + secret + "\nnext") == "<***>\n***\nnext");
+  CHECK(hidden({plain_secret + "\n"s}, "<"s + plain_secret + ">\n" + plain_secret + "\nnext") == "<***>\n***\nnext");
 }
 
 TEST_CASE("a prefix is masked from 20 bytes on") {
-  CHECK(hidden({secret}, "q7Lw2Zr9Xk4Tb8Vn3Hs...") == "q7Lw2Zr9Xk4Tb8Vn3Hs...");
-  CHECK(hidden({secret}, "q7Lw2Zr9Xk4Tb8Vn3Hs6...") == "***...");
-  CHECK(hidden({secret}, "cut at q7Lw2Zr9Xk4Tb8Vn3Hs6Jd") == "cut at ***");
+  CHECK(hidden({plain_secret}, "q7Lw2Zr9Xk4Tb8Vn3Hs...") == "q7Lw2Zr9Xk4Tb8Vn3Hs...");
+  CHECK(hidden({plain_secret}, "q7Lw2Zr9Xk4Tb8Vn3Hs6...") == "***...");
+  CHECK(hidden({plain_secret}, "cut at q7Lw2Zr9Xk4Tb8Vn3Hs6Jd") == "cut at ***");
 }
 
 TEST_CASE("derived forms need eight bytes") {
@@ -37,9 +37,9 @@ TEST_CASE("derived forms need eight bytes") {
 }
 
 TEST_CASE("noise does not hide a secret from the masker") {
-  CHECK(hidden({secret}, "\x1b[01;31m\x1b[Kq7Lw\x1b[m\x1b[K2Zr9Xk4Tb8Vn3Hs6Jd5Fg1\x1b[0m") ==
+  CHECK(hidden({plain_secret}, "\x1b[01;31m\x1b[Kq7Lw\x1b[m\x1b[K2Zr9Xk4Tb8Vn3Hs6Jd5Fg1\x1b[0m") ==
         "\x1b[01;31m\x1b[K***\x1b[0m");
-  CHECK(hidden({secret}, "q7Lw2Zr9\r\nXk4Tb8Vn\x1b(B\x1b[m3Hs6Jd5Fg1\r\n") == "***\r\n");
+  CHECK(hidden({plain_secret}, "q7Lw2Zr9\r\nXk4Tb8Vn\x1b(B\x1b[m3Hs6Jd5Fg1\r\n") == "***\r\n");
   CHECK(hidden({"hunter22"}, "h\0u\0n\0t\0e\0r\0002\0002\0"s) == "***\0"s);
 }
 

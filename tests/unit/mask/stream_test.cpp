@@ -6,9 +6,9 @@ using namespace sandglass::mask_test;
 
 namespace {
 
-constexpr const char* secret = "q7Lw2Zr9Xk4Tb8Vn3Hs6Jd5Fg1";
+constexpr const char* streamed_secret = "q7Lw2Zr9Xk4Tb8Vn3Hs6Jd5Fg1";
 
-Masker masker_of(const std::string& value = secret) { return {set_of({value}), Shapes::keep}; }
+Masker masker_of(const std::string& value = streamed_secret) { return {set_of({value}), Shapes::keep}; }
 
 std::string shown(std::string_view output) { return std::string(output); }
 
@@ -25,7 +25,7 @@ TEST_CASE("a secret that cannot be handled is refused by name, without being sho
 
 TEST_CASE("text with no match is passed on without a copy") {
   const std::string text = repeated("compiling main.cpp\n", 5000);
-  for (const auto& set : {set_of({}), set_of({secret})}) {
+  for (const auto& set : {set_of({}), set_of({streamed_secret})}) {
     Masker masker(set, Shapes::mask);
     const std::string_view output = masker.feed(text);
     CHECK(static_cast<const void*>(output.data()) == text.data());
@@ -58,7 +58,7 @@ TEST_CASE("finishing releases what is held and starts a new stream") {
   CHECK(shown(masker.feed("a q7Lw2")) == "a ");
   CHECK(shown(masker.finish()) == "q7Lw2");
   CHECK(shown(masker.finish()).empty());
-  CHECK(shown(masker.feed(std::string("b ") + secret + " \x1b[3")) == "b *** ");
+  CHECK(shown(masker.feed(std::string("b ") + streamed_secret + " \x1b[3")) == "b *** ");
   CHECK(shown(masker.finish()) == "\x1b[3");
 }
 
@@ -77,7 +77,7 @@ TEST_CASE("typing a secret on a terminal shows its first three bytes at most") {
   CHECK(screen == "q7L");
   type(" ");
   CHECK(screen == "q7Lw2 ");
-  type(secret);
+  type(streamed_secret);
   CHECK(screen == "q7Lw2 q7L***");
 }
 
@@ -90,9 +90,9 @@ TEST_CASE("a pause releases nothing of a longer partial match") {
 TEST_CASE("secrets can be added in the middle of a match") {
   Masker masker(set_of({}), Shapes::keep);
   CHECK(shown(masker.feed("4821 ")) == "4821 ");
-  masker.use(set_of({secret}));
+  masker.use(set_of({streamed_secret}));
   CHECK(shown(masker.feed("4821 q7Lw2Zr9X")) == "4821 ");
-  masker.use(set_of({secret, "4821"}));
+  masker.use(set_of({streamed_secret, "4821"}));
   CHECK(shown(masker.feed("k4Tb8Vn3Hs6Jd5Fg1 4821 ")) == "*** *** ");
 }
 
@@ -110,7 +110,7 @@ TEST_CASE("endless input is never held without bound") {
       {"https://user:", "x"}, {"eyJ", "x"},    {"ghp_", "x"},    {key, "x"},           {key, "QUJDREVGR0g\n"}};
   for (const auto& stream : streams) {
     CAPTURE(stream.first);
-    Masker masker(set_of({secret}), Shapes::mask);
+    Masker masker(set_of({streamed_secret}), Shapes::mask);
     masker.feed(stream.first);
     for (int round = 0; round < 20; ++round) masker.feed(repeated(stream.second, 5000));
     CHECK(masker.finish().size() <= 256);

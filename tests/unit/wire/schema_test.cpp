@@ -11,7 +11,7 @@ using doctest::Contains;
 using image_test::error_of;
 
 template <typename T>
-std::string refusal(std::string_view text, Encoding encoding = Encoding::json) {
+std::string schema_refusal(std::string_view text, Encoding encoding = Encoding::json) {
   return error_of([&] { decode<T>(text, encoding, Unknown::refuse); });
 }
 
@@ -36,19 +36,19 @@ TEST_CASE("a field from a newer version is ignored, and a missing one keeps its 
 }
 
 TEST_CASE("what a person wrote may hold no unknown, missing or repeated key") {
-  CHECK(refusal<TerminalSize>(R"({"colums": 1})") == R"(unknown key "colums"; did you mean "columns"?)");
-  CHECK(refusal<Welcome>("{}").c_str() == Contains("\"version\" is missing"));
-  CHECK(refusal<TerminalSize>(R"({"rows": 1, "rows": 2})").c_str() == Contains("appears twice"));
+  CHECK(schema_refusal<TerminalSize>(R"({"colums": 1})") == R"(unknown key "colums"; did you mean "columns"?)");
+  CHECK(schema_refusal<Welcome>("{}").c_str() == Contains("\"version\" is missing"));
+  CHECK(schema_refusal<TerminalSize>(R"({"rows": 1, "rows": 2})").c_str() == Contains("appears twice"));
 }
 
 TEST_CASE("a number outside its field's range is refused and not wrapped") {
   for (const char* rows : {"65536", "-1", "1.5", "1e30", "18446744073709551615", "\"4GB\"", "[]", "true"}) {
     CAPTURE(rows);
-    CHECK(refusal<TerminalSize>("{\"rows\": "s + rows + "}").c_str() == Contains("\"rows\": "));
+    CHECK(schema_refusal<TerminalSize>("{\"rows\": "s + rows + "}").c_str() == Contains("\"rows\": "));
   }
-  CHECK(refusal<CommandSpec>(R"({"timeout": -1})").c_str() == Contains("\"timeout\": "));
-  CHECK(refusal<CommandSpec>(R"({"timeout": 1e300})").c_str() == Contains("\"timeout\": "));
-  CHECK(refusal<Usage>(R"({"cpu_percent": "nan"})").c_str() == Contains("finite"));
+  CHECK(schema_refusal<CommandSpec>(R"({"timeout": -1})").c_str() == Contains("\"timeout\": "));
+  CHECK(schema_refusal<CommandSpec>(R"({"timeout": 1e300})").c_str() == Contains("\"timeout\": "));
+  CHECK(schema_refusal<Usage>(R"({"cpu_percent": "nan"})").c_str() == Contains("finite"));
 }
 
 TEST_CASE("a document may be nested 16 levels deep and no more") {
@@ -63,15 +63,15 @@ TEST_CASE("a document may be nested 16 levels deep and no more") {
 TEST_CASE("MessagePack that is cut short or lies about a size is refused") {
   const auto whole = encode(CommandResult{.reason = CommandEnd::exited, .exit_code = 1});
   for (std::size_t size = 0; size < whole.size(); ++size) {
-    CHECK(refusal<CommandResult>(whole.substr(0, size), Encoding::msgpack).c_str() == Contains("malformed"));
+    CHECK(schema_refusal<CommandResult>(whole.substr(0, size), Encoding::msgpack).c_str() == Contains("malformed"));
   }
   for (const char* lie : {"\xdb\xff\xff\xff\xff", "\xdd\xff\xff\xff\xff", "\xdf\xff\xff\xff\xff"}) {
-    CHECK(refusal<CommandResult>(lie, Encoding::msgpack).c_str() == Contains("malformed"));
+    CHECK(schema_refusal<CommandResult>(lie, Encoding::msgpack).c_str() == Contains("malformed"));
   }
 }
 
 TEST_CASE("the error for a malformed document does not quote it") {
-  CHECK(refusal<StringMap>(R"({"key": "hunter2-hunter2)").find("hunter2") == std::string::npos);
+  CHECK(schema_refusal<StringMap>(R"({"key": "hunter2-hunter2)").find("hunter2") == std::string::npos);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "supervisor/api/http.hpp"
+#include "supervisor/http/http.hpp"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -14,7 +14,7 @@
 #include <mutex>
 #include <thread>
 
-#include "supervisor/api/http_exchange.hpp"
+#include "supervisor/http/http_exchange.hpp"
 
 namespace sandglass {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "supervisor/api/http_connection.hpp"
+#include "supervisor/http/http_connection.hpp"
 
 namespace sandglass {
 

@@ -1,10 +1,10 @@
-#include "supervisor/api/http_exchange.hpp"
+#include "supervisor/http/http_exchange.hpp"
 
 #include <fmt/core.h>
 #include <httplib.h>
 
 #include "common/base/text.hpp"
-#include "supervisor/api/http_target.hpp"
+#include "supervisor/http/http_target.hpp"
 
 namespace sandglass {
 namespace {
@@ -85,6 +85,7 @@ class ServerExchange final : public Exchange {
       set_header("Content-Security-Policy", "sandbox; default-src 'none'");
     if (!keeps_alive()) set_header("Connection", "close");
     if (produce_) set_header("Transfer-Encoding", "chunked");
+    if (produce_ && takes_trailers()) set_header("Trailer", complete_trailer);
     if (!produce_ && response_.status != 204) set_header("Content-Length", std::to_string(response_.body.size()));
     response = std::move(response_);
   }
@@ -92,7 +93,7 @@ class ServerExchange final : public Exchange {
   void send_streamed_reply() const {
     if (!produce_ || request_.method == "HEAD") return;
     produce_([&](std::string_view piece) { connection_.send_chunk(piece); });
-    connection_.send_last_chunk();
+    connection_.send_last_chunk(takes_trailers());
   }
 
   // What is left of an unread body must never be taken for the next request.
@@ -156,6 +157,7 @@ class ServerExchange final : public Exchange {
   int socket() const override { return connection_.socket(); }
 
  private:
+  bool takes_trailers() const { return header("TE") == "trailers"; }
   bool has_reply() const { return response_.status > 0; }
 
   const Route& find_route() {

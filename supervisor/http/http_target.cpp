@@ -1,4 +1,4 @@
-#include "supervisor/api/http_target.hpp"
+#include "supervisor/http/http_target.hpp"
 
 #include <fmt/core.h>
 

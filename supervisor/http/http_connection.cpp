@@ -1,4 +1,4 @@
-#include "supervisor/api/http_connection.hpp"
+#include "supervisor/http/http_connection.hpp"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -115,14 +115,16 @@ void HttpConnection::read_body(std::uint64_t length, const ByteSink& sink) {
   }
 }
 
-void HttpConnection::read_chunked_body(const ByteSink& sink) {
+bool HttpConnection::read_chunked_body(const ByteSink& sink) {
   while (const auto size = parse_chunk_size(read_chunk_line())) {
     read_body(size, sink);
     if (!read_chunk_line().empty()) throw_bad_chunk();
   }
-  for (int trailers = 0; !read_chunk_line().empty(); ++trailers) {
-    if (trailers == most_trailers) throw_bad_chunk();
+  int trailers = 0;
+  while (!read_chunk_line().empty()) {
+    if (trailers++ == most_trailers) throw_bad_chunk();
   }
+  return trailers > 0;
 }
 
 void HttpConnection::send(std::string_view bytes) const {
@@ -137,7 +139,9 @@ void HttpConnection::send_chunk(std::string_view piece) const {
   send_parts(socket_, parts);
 }
 
-void HttpConnection::send_last_chunk() const { send("0\r\n\r\n"); }
+void HttpConnection::send_last_chunk(bool with_trailer) const {
+  send(with_trailer ? fmt::format("0\r\n{}: 1\r\n\r\n", complete_trailer) : "0\r\n\r\n");
+}
 
 void HttpConnection::linger() {
   ::shutdown(socket_, SHUT_WR);

@@ -10,7 +10,7 @@
 
 #include "common/base/clock.hpp"
 #include "common/base/error.hpp"
-#include "supervisor/api/http.hpp"
+#include "supervisor/http/http.hpp"
 
 namespace sandglass {
 
@@ -34,6 +34,10 @@ std::optional<std::uint64_t> body_length_of(std::string_view length, std::string
 void expect_within(ByteSize limit, std::uint64_t body_size);
 
 // Throws ConnectionLost if the peer has gone, and another Error if it is too slow or breaks the protocol.
+// Ends a streamed reply for a client that takes trailers. Some proxies end a reply in good order when their own
+// connection breaks, and this tells the two apart.
+constexpr const char* complete_trailer = "Sandglass-Complete";
+
 class HttpConnection {
  public:
   explicit HttpConnection(int socket);
@@ -48,12 +52,13 @@ class HttpConnection {
   // A start line, its headers and the empty line after them. Valid until the next read.
   std::string_view read_head();
   void read_body(std::uint64_t length, const ByteSink& sink);
-  void read_chunked_body(const ByteSink& sink);
+  // Returns whether it had a trailer.
+  bool read_chunked_body(const ByteSink& sink);
 
   void send(std::string_view bytes) const;
   // An empty piece sends nothing, since an empty chunk would end the body.
   void send_chunk(std::string_view piece) const;
-  void send_last_chunk() const;
+  void send_last_chunk(bool with_trailer) const;
   // Ends our output, then discards input until it ends or patience does. Closing a socket with unread input would
   // reset it, and a peer that is still sending might never see our reply.
   void linger();
