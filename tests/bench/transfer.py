@@ -24,7 +24,7 @@ def measure(sandglass: Path) -> Rows:
         log = write_repeated(peers.folder / "log", build_logs(), MEGABYTES << 20)
         make_tree(peers.folder / "tree")
 
-        def compare(ours: list[object], theirs: str, rounds: int = 5) -> list[float]:
+        def compare(ours: list[object], theirs: str, rounds: int = 3) -> list[float]:
             return interleaved(rounds, timed(running(ours, env)), timed(running(["sh", "-c", theirs])))
 
         copy: list[object] = [sandglass, "cp", "-u", "runner"]
@@ -32,7 +32,7 @@ def measure(sandglass: Path) -> Rows:
         out = compare([*copy, f"{box.id}:log", peers.folder / "back"], f"{ssh} cat log >{peers.folder}/other")
         output = compare(peers.exec("-u", "runner", "--", "cat", "log"), f"{ssh} cat log")
         tree = compare([*copy, peers.folder / "tree", f"{box.id}:."],
-                       f"tar -cC {peers.folder}/tree . | {ssh} 'mkdir -p tar && tar -xC tar'", 3)
+                       f"tar -cC {peers.folder}/tree . | {ssh} 'mkdir -p tar && tar -xC tar'")
     return [
         ("Output with 10 secrets masked", speeds(MEGABYTES, output[0], "ssh, unmasked,", output[1])),
         (f"`cp` of {MEGABYTES} MB in", speeds(MEGABYTES, into[0], "ssh", into[1])),
