@@ -5,17 +5,23 @@ Builds a Dockerfile, or the container that a devcontainer.json describes, and ma
 sandbox's later commands. Docker only builds it: it is never started, so nothing in FILE can give it a privilege.
 """
 
+import hashlib
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 ROOT = "/var/lib/sandglass/container"
 TAG = "sandglass-container"
 WORKSPACE = "/workspace"
+CACHE = Path.home() / ".cache/sandglass"
+CACHED_COMMITS = 3
+CACHED_SECONDS = 30 * 86400
 
 LIFTING_KEYS = ("privileged", "mounts", "initializeCommand", "runArgs", "capAdd", "securityOpt", "workspaceMount")
 UNSUPPORTED_KEYS = {
@@ -70,6 +76,25 @@ def as_root(script: str, *words: str, text: str = "") -> None:
     subprocess.run(["sudo", "bash", "-eo", "pipefail", "-c", script, "bash", *words], input=text, text=True, check=True)
 
 
+def cached_image(command: list[str]) -> Path | None:
+    """Where the image belongs, if the run has a cache and the workspace is exactly a commit. Makes room for it."""
+    if "SANDGLASS_CACHE" not in os.environ:
+        return None
+    state = subprocess.run("git rev-parse HEAD && git status --porcelain --ignored", shell=True, capture_output=True)
+    if state.returncode != 0 or len(state.stdout.splitlines()) != 1:
+        return None
+    archive = CACHE / f"image-{hashlib.sha256(state.stdout + json.dumps(command).encode()).hexdigest()}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    others = sorted(set(CACHE.glob("image-*")) - {archive}, key=lambda each: -each.stat().st_mtime)
+    for each in {*others[CACHED_COMMITS - 1:], *(each for each in CACHE.glob("image-*") if is_expired(each))}:
+        each.unlink()
+    return archive
+
+
+def is_expired(file: Path) -> bool:
+    return time.time() - file.stat().st_mtime > CACHED_SECONDS
+
+
 def build(folder: Path, settings: Settings) -> str:
     """Gives the name of the image."""
     recipe = settings.get("build", {})
@@ -81,7 +106,15 @@ def build(folder: Path, settings: Settings) -> str:
     options = [f"--build-arg={name}={expand(value, {})}" for name, value in recipe.get("args", {}).items()]
     options += [f"--target={recipe['target']}"] if "target" in recipe else []
     context = folder / recipe.get("context", settings.get("context", "."))
-    subprocess.run(["docker", "build", f"--tag={TAG}", f"--file={folder / dockerfile}", *options, context], check=True)
+    command = ["docker", "build", f"--tag={TAG}", f"--file={folder / dockerfile}", *options, str(context)]
+    archive = cached_image(command)
+    if archive and archive.exists():
+        print("the image of this commit is in the project's cache", flush=True)
+        docker("load", "--quiet", f"--input={archive}")
+        return TAG
+    subprocess.run(command, check=True)
+    if archive:
+        docker("save", f"--output={archive}", TAG)
     return TAG
 
 

@@ -14,7 +14,9 @@ Variables::Variables(const Orders& orders, bool has_own_certificates) {
   for (const char* name : {"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"}) {
     if (has_own_certificates) add({name, ca_bundle_path});
   }
-  if (spec.keeping.cache) add({"npm_config_prefer_offline", "true", {runner_user}});
+  for (const char* name : {"npm_config_prefer_offline", "SANDGLASS_CACHE"}) {
+    if (spec.keeping.cache) add({name, "true", {runner_user}});
+  }
   if (orders.heritage) {
     std::ranges::for_each(orders.heritage->variables, add);
     declared = orders.heritage->declared;

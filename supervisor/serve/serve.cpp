@@ -20,9 +20,9 @@
 namespace sandglass {
 namespace {
 
-// One that has just stopped listening may not have exited yet.
+// One that has just stopped listening may not have exited yet, which can take long on a busy disk.
 Fd become_the_supervisor(const std::string& home) {
-  for (const auto start = steady_now(); elapsed_since(start) < 5s; std::this_thread::sleep_for(5ms)) {
+  for (const auto start = steady_now(); elapsed_since(start) < 1min; std::this_thread::sleep_for(5ms)) {
     if (Fd lock = try_lock_file(home + "/supervisor.lock")) return lock;
     if (connect_unix(home, api_socket)) break;
   }

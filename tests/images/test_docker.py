@@ -131,6 +131,18 @@ def test_steps_run_in_a_dockerfiles_root_under_the_usual_rules(sandglass, docker
 
 
 @pytest.mark.full
+def test_a_commits_image_is_built_once_with_the_cache(sandglass, docker):
+    write_container(sandglass)
+    file = sandglass.run_file(image="docker", source=".", network="none", container="Dockerfile",
+                              steps=["cat /made-by-docker"])
+    subprocess.run("git init -q && git add . && git -c user.name=t -c user.email=t@test.invalid commit -qm first",
+                   shell=True, check=True, cwd=sandglass.project)
+    for is_cached in False, True:
+        text = sandglass("run", file, "--cache").text
+        assert ("is in the project's cache" in text) == is_cached and text.endswith("built\n")
+
+
+@pytest.mark.full
 def test_a_devcontainer_is_built_and_keys_that_lift_the_confinement_are_refused(sandglass, docker):
     def run(settings, code):
         write(sandglass, **{".devcontainer/devcontainer.json": settings})

@@ -63,3 +63,7 @@ def test_npm_ci_installs_from_a_local_registry(sandglass, enter_lab, tmp_path):
     outcome = sandglass.run("--env", "npm_config_registry=https://web.test/", image="node", source=".",
                             steps=["npm ci --no-audit >&2", "node -p 'require(\"answer\")'"])
     assert outcome.text == "42\n" and "web.test /answer.tgz" in lab.lines("requests")
+
+
+def test_toolchains_has_what_worked_out_steps_need(sandglass):
+    assert "cargo --version" in passes_its_test(sandglass, build(sandglass, "toolchains"))

@@ -65,7 +65,7 @@ def test_a_download_is_intact_across_a_restart_of_the_supervisor(sandglass, box)
     assert box.logs("--step", "get").split()[0].decode() == hashlib.md5(world.BLOCK * 64).hexdigest()
 
 
-@pytest.mark.parametrize("in_a_row", [1000, pytest.param(10_000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("in_a_row", [200, pytest.param(10_000, marks=pytest.mark.full)])
 def test_a_thousand_connections_at_once_and_many_in_a_row_leak_nothing(sandglass, box, in_a_row):
     keeper = Path(f"/proc/{box.show()['keeper_pid']}")
 

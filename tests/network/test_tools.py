@@ -7,6 +7,8 @@ import subprocess
 import tarfile
 import zipfile
 
+import pytest
+
 from support import network_world as world
 
 
@@ -36,6 +38,7 @@ def test_apt_installs_a_package_as_runner(lab, box, tmp_path):
     assert outcome.text.endswith("installed\n")
 
 
+@pytest.mark.full
 def test_pip_and_npm_fetch_over_https_with_the_operators_certificate(lab, box):
     with zipfile.ZipFile(lab.www / "tiny-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tiny.py", "print('from pip')")

@@ -13,6 +13,7 @@ close $go; wait; $SIG{TERM} = "IGNORE"; kill TERM, 0; 1 while wait > 0;
 """
 
 
+@pytest.mark.full
 def test_many_small_processes_that_use_up_memory_are_killed_and_the_agent_lives(tiny_box):
     outcome = tiny_box.exec("--json", "--timeout", "4m", "--", "perl", "-e", CROWD, code=None)
     assert outcome.json["result"]["out_of_memory"] and "memory" in outcome.err
