@@ -76,7 +76,9 @@ TEST_CASE_FIXTURE(Recipes, "a recipe that two others extend is added once") {
 }
 
 TEST_CASE_FIXTURE(Recipes, "nothing in a recipe names a path outside the image, or an option of a tool") {
-  const auto says = [&](std::string_view content, std::string_view cause) { return refusal(content).find(cause) != std::string::npos; };
+  const auto says = [&](std::string_view content, std::string_view cause) {
+    return refusal(content).find(cause) != std::string::npos;
+  };
   CHECK(says("files: {/../etc/x: mine.yaml}\n", "is not the absolute path of a file in the image"));
   CHECK(says("conda: {../x: [uv]}\n", "is not the name of a folder"));
   CHECK(says("conda: {x: [other::uv]}\n", "is not one package"));
