@@ -36,7 +36,9 @@ provision() {
   mkdir "$tree/tmp/recipe"
   cp --recursive builder scripts host-certificates.pem "$tree/tmp/recipe/"
   chroot "$tree" bash /tmp/recipe/builder/provision.sh /tmp/recipe
-  rm -rf "$tree"/tmp/* "$tree/etc/apt/apt.conf.d/99mmdebstrap"
+  # Without its settings, mmdebstrap's closing apt-get calls would clean the host's lists in place of the image's.
+  find "$tree/tmp" -mindepth 1 -maxdepth 1 ! -name "${MMDEBSTRAP_APT_CONFIG##*/}" -exec rm -rf {} +
+  rm -f "$tree/etc/apt/apt.conf.d/99mmdebstrap"
   cat "$tree/etc/sandglass/packages" >>packages
 }
 

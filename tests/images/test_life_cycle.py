@@ -112,3 +112,8 @@ def test_a_failing_script_gives_its_last_words_and_leaves_the_store_as_it_was(sa
     refusal = sandglass("image", "build", recipe, code=125, timeout=3600).err
     assert "no such toolchain" in refusal and "the build failed while running fails.sh" in refusal
     assert contents(store) == before
+
+
+def test_a_build_leaves_no_package_list_or_temporary_file_in_the_image(sandglass):
+    leftovers = ["find", "/tmp", "/var/lib/apt/lists", "/var/cache/apt", "-type", "f", "-size", "+0"]
+    assert sandglass("run", "--user", "root", "--", *leftovers).text == ""
