@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include <poll.h>
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
@@ -105,6 +106,8 @@ void Process::signal(int number) const { ::syscall(SYS_pidfd_send_signal, pidfd_
 
 int Process::wait() {
   if (!status_) {
+    pollfd exit{pidfd_.get(), POLLIN};  // An event loop makes the pidfd non-blocking, and then waitid does not wait.
+    TEMP_FAILURE_RETRY(::poll(&exit, 1, -1));
     siginfo_t ending{};
     TEMP_FAILURE_RETRY(::waitid(P_PIDFD, static_cast<id_t>(pidfd_.get()), &ending, WEXITED));
     status_ = ending.si_status + (ending.si_code == CLD_EXITED ? 0 : 128);

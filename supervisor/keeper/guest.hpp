@@ -35,7 +35,7 @@ class Guest {
   void quiesce(const Quiescence& request, Callback on_quiet);
   void wake();
   Qemu& qemu() { return qemu_; }
-  // Returns when QEMU is gone and every stream is closed.
+  // Returns when QEMU is killed and every stream is closed.
   void destroy();
 
  private:

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include <sys/wait.h>
 #include "supervisor/keeper/privileges.hpp"
 #include "supervisor/keeper/purposes.hpp"
 #include "supervisor/keeper/session.hpp"
@@ -100,7 +101,8 @@ void serve_sandbox(Premises& premises) {
   Server server(premises);
   close_system_calls();
   server.run();
-  ::_exit(0);  // The kernel frees the rest sooner than destructors would.
+  ::wait(nullptr);  // For QEMU, whose memory may take a moment to free.
+  ::_exit(0);       // The kernel frees the rest sooner than destructors would.
 }
 
 }  // namespace sandglass

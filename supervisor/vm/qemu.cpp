@@ -110,7 +110,6 @@ void Qemu::finish_job(const std::optional<std::string>& failure) {
 void Qemu::destroy() {
   over_ = true;
   process_.signal(SIGKILL);
-  process_.wait();
   while (read_console()) {
   }
 }

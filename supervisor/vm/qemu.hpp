@@ -41,7 +41,7 @@ class Qemu {
   void migrate(const Fd& state, OnDone on_done);
   // For a job that a command has just started.
   void await_job(OnDone on_done);
-  // Returns when the process is gone. Only `on_console` is called during or after it.
+  // Kills the process, and does not wait for its memory to be freed. Only `on_console` is called during or after it.
   void destroy();
 
  private:

@@ -1,11 +1,13 @@
 """Sandboxes that descend from one template share nothing."""
 
+import os
 import subprocess
 import time
 
 import pytest
 
-from support.harness import ending
+from support import leftovers
+from support.harness import ending, eventually
 
 IDENTITY = "head -c16 /dev/urandom | base64; hostname; cat /etc/machine-id /proc/sys/kernel/random/{boot_id,uuid}"
 
@@ -60,3 +62,10 @@ def test_cold_boots_succeed_with_two_cores_busy(sandglass, boots):
         for process in load:
             process.kill()
             process.wait()
+
+
+def test_a_keeper_reaps_its_qemu(box):
+    record = box.show()
+    box.remove()
+    eventually(lambda: not leftovers.is_alive(record["keeper_pid"]))
+    assert not os.path.exists(f"/proc/{record['qemu_pid']}")

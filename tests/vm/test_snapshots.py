@@ -1,5 +1,6 @@
 """Snapshots and forks."""
 
+import hashlib
 import json
 import os
 import random
@@ -120,8 +121,9 @@ def test_a_long_chain_stays_short_on_disk_and_every_fork_has_the_pattern(box, le
     assert max(len(list((sandglass.home / "snapshots" / each).glob("disk-*"))) for each in chain) <= 12
     for number, each in enumerate(chain):
         if length == 100 or number in (0, 12, 14):
-            check = f"for n in $(<log); do yes $n | head -c 100K | cmp - $n || exit; done; wc -l <log; {ASK}"
-            assert sandglass("run", "--from", each, "--", "bash", "-c", check).text == f"{number + 1}\n{pattern}"
+            written = hashlib.md5(b"".join((b"%d\n" % n * 102400)[:102400] for n in range(number + 1))).hexdigest()
+            outcome = sandglass("run", "--from", each, "--", "bash", "-c", f"cat $(<log) | md5sum; {ASK}")
+            assert outcome.text == f"{written}  -\n{pattern}"
         sandglass("snapshots", "rm", each)
 
 
