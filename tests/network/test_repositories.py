@@ -99,7 +99,7 @@ def test_a_second_run_installs_its_dependencies_with_the_registry_down(lab, sand
                "dist": {"tarball": "https://web.test/tiny.tgz", "integrity": integrity}}
     (lab.www / "tiny").write_text(
         json.dumps({"name": "tiny", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}))
-    spec = {"env": {"npm_config_registry": "https://web.test"}, "steps": ["node -r tiny -e ''"],
+    spec = {"runner_env": {"npm_config_registry": "https://web.test"}, "steps": ["node -r tiny -e ''"],
             "setup": ["echo //web.test/:_authToken=$S >~/.npmrc; npm install --no-audit --no-update-notifier tiny"]}
     assert "stored" in sandglass.run("--cache", "--secret", "S", **spec).text
     (lab.www / "tiny.tgz").unlink()
