@@ -36,7 +36,9 @@ tar_only = cpp.find_library('archive', static: true, dirs: library_dirs)
 subdir('common')
 subdir('agent')
 
-# The programs are built side by side, which is how they find one another.
+# The programs are built and installed side by side, which is how they find one another.
+programs_dir = get_option('libexecdir') / 'sandglass'
+installed = {'install': true, 'install_dir': programs_dir}
 executable(
   'sandglass-agent',
   agent_sources,
@@ -44,6 +46,7 @@ executable(
   link_args: ['-static', '-s'],
   override_options: joined,
   pie: false,
+  kwargs: installed,
 )
 
 # scripts/build-agent makes the agent alone, for guests of another architecture.
@@ -53,7 +56,21 @@ endif
 
 libarchive = dependency('libarchive')
 subdir('supervisor')
+subdir('supervisor/manual')
 subdir('tests')
-executable('sandglass', 'supervisor/cli/main.cpp', dependencies: [supervisor, tar_only, dependency('zlib')])
-executable('sandglass-keeper', 'supervisor/keeper/main.cpp', dependencies: supervisor)
-executable('sandglass-supervisor', 'supervisor/serve/main.cpp', dependencies: [supervisor, libarchive])
+cli = executable(
+  'sandglass',
+  'supervisor/cli/main.cpp',
+  manual_sources,
+  dependencies: [supervisor, tar_only, dependency('zlib')],
+  override_options: joined,
+  kwargs: installed,
+)
+executable('sandglass-keeper', 'supervisor/keeper/main.cpp', dependencies: supervisor, kwargs: installed)
+server = executable(
+  'sandglass-supervisor',
+  'supervisor/serve/main.cpp',
+  dependencies: [supervisor, libarchive],
+  kwargs: installed,
+)
+subdir('deploy')

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "common/base/files.hpp"
@@ -44,6 +45,7 @@ void start_supervisor(const std::string& home) {
 
 Fd connect_to_supervisor() {
   if (Fd socket = connect_to_running_supervisor()) return socket;
+  if (uses_service()) throw ConnectionLost("this host's service is not running; `systemctl status sandglass` says why");
   const auto home = home_directory();
   make_directories(home);
   const auto lock_path = home + "/start.lock";
@@ -54,9 +56,21 @@ Fd connect_to_supervisor() {
   return connect_to_running_supervisor();
 }
 
+Fd connect_to_service() {
+  if (::access(service_socket, W_OK) != 0 && errno == EACCES) {
+    throw Error(Code::forbidden,
+                "only root and the group sandglass may use this host's service; use sudo, join that group, or set "
+                "SANDGLASS_HOME for a supervisor of your own");
+  }
+  const std::filesystem::path path = service_socket;
+  return connect_unix(path.parent_path(), path.filename());
+}
+
 }  // namespace
 
-Fd connect_to_running_supervisor() { return connect_unix(home_directory(), api_socket); }
+Fd connect_to_running_supervisor() {
+  return uses_service() ? connect_to_service() : connect_unix(home_directory(), api_socket);
+}
 
 std::string sandbox_path(const std::string& id, const std::string& rest) {
   if (id.empty() || id.find('/') != std::string::npos)

@@ -1,4 +1,5 @@
-// The supervisor, as the CLI calls it. Without SANDGLASS_URL it is the home's, which is started if need be.
+// The supervisor, as the CLI calls it. Without SANDGLASS_URL it is this host's service, or else the home's, which is
+// started if need be.
 #pragma once
 
 #include "common/wire/frame.hpp"

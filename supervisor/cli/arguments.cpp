@@ -1,11 +1,16 @@
 #include "supervisor/cli/arguments.hpp"
 
+#include <unistd.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
 #include "common/base/error.hpp"
+#include "common/base/fd.hpp"
 #include "common/base/text.hpp"
+#include "common/wire/schema.hpp"
+#include "supervisor/cli/signature.hpp"
 
 namespace sandglass {
 
@@ -24,6 +29,21 @@ struct Arguments::State {
     }
     return "unknown option " + in_quotes(word) +
            suggestion(word, std::vector<std::string_view>(names.begin(), names.end()));
+  }
+
+  Signature signature() const {
+    Signature signature{.takes_command = takes_command};
+    for (const auto* option : app.get_options()) {
+      if (option->get_group().empty() || option == app.get_help_ptr()) continue;
+      const auto names = option->get_name(true, true);
+      const auto each_name = split(names, ',');
+      signature.parameters.push_back({{each_name.begin(), each_name.end()},
+                                      option->get_expected_min() > 0,
+                                      option->get_required(),
+                                      option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll,
+                                      option->get_description()});
+    }
+    return signature;
   }
 
   CLI::App app;
@@ -78,6 +98,10 @@ void Arguments::command(std::vector<std::string>& argv) {
 
 void Arguments::parse() {
   auto& app = state_->app;
+  if (state_->words.size() == 1 && state_->words[0] == describe_option) {
+    write_all(STDOUT_FILENO, encode(state_->signature(), Encoding::json));
+    std::exit(0);
+  }
   const auto refuse = [&](const std::string& problem) {
     return Error(Code::invalid_argument, problem + " (see `" + app.get_name() + " --help`)");
   };

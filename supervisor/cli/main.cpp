@@ -9,16 +9,11 @@
 #include "supervisor/cli/image.hpp"
 #include "supervisor/cli/print.hpp"
 #include "supervisor/cli/subcommands.hpp"
+#include "supervisor/manual/manual.hpp"
 #include "supervisor/spec/records.hpp"
 
 namespace sandglass {
 namespace {
-
-struct Subcommand {
-  std::string_view name;
-  int (*work)(Arguments&);
-  const char* summary;
-};
 
 constexpr auto subcommands = std::to_array<Subcommand>({
     {"run", cli::run, "Take a run file or a command through a fresh VM"},
@@ -103,6 +98,15 @@ bool asks_for_help(std::string_view word) { return word == "help" || word == "--
 int dispatch(std::vector<std::string> words) {
   if (!words.empty() && (words[0] == "--version" || words[0] == "version")) {
     print("sandglass " SANDGLASS_VERSION "\n");
+    return 0;
+  }
+  // The build and the shells ask for these two.
+  if (!words.empty() && words[0] == "--manual") {
+    print(manual_page(subcommands));
+    return 0;
+  }
+  if (words.size() > 1 && words[0] == "--complete") {
+    print(completions(subcommands, std::span(words).subspan(1)));
     return 0;
   }
   if (words.size() > 1 && words[0] == "help") {

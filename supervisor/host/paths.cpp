@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "common/base/error.hpp"
+#include "common/base/files.hpp"
 
 namespace sandglass {
 namespace {
@@ -30,8 +31,14 @@ std::string home_directory() { return chosen_directory("SANDGLASS_HOME", "XDG_ST
 
 std::string images_directory() { return chosen_directory("SANDGLASS_IMAGES", "XDG_DATA_HOME", "/.local/share"); }
 
+bool uses_service() { return setting("SANDGLASS_HOME").empty() && file_exists(service_socket); }
+
 std::string own_program(const std::string& name) { return program_directory() / name; }
 
-std::string recipes_directory() { return program_directory().parent_path() / "images"; }
+// An installation has a link to them beside the programs. A build folder lies in the source.
+std::string recipes_directory() {
+  const auto link = program_directory() / "recipes";
+  return file_exists(link) ? fs::canonical(link) : program_directory().parent_path() / "images";
+}
 
 }  // namespace sandglass

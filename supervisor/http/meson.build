@@ -1,4 +1,5 @@
 supervisor_sources += files(
+  'activation.cpp',
   'http.cpp',
   'http_connection.cpp',
   'http_exchange.cpp',

@@ -1,0 +1,1 @@
+manual_sources = files('completions.cpp', 'page.cpp', 'signature.cpp')
