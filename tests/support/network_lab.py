@@ -80,7 +80,7 @@ class Lab:
         return wrapper
 
     def lines(self, name):
-        """What the servers have seen: "queries", "requests" or "counted"."""
+        """What the servers have seen: "queries", "requests", "counted" or "noted"."""
         path = self.folder / name
         return path.read_text().splitlines() if path.exists() else []
 

@@ -71,12 +71,17 @@ class Web(http.server.SimpleHTTPRequestHandler):
 
 
 class Raw(socketserver.BaseRequestHandler):
-    """The first byte chooses: echo, answer with a count, half-close first, reset, or else only note the ending."""
+    """The first byte chooses: echo, answer with a count, half-close first, reset, note a line, or note the ending."""
 
     def handle(self):
         mode = self.request.recv(1)
         if mode == b"r":
             self.request.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            return
+        if mode == b"n":
+            note(self.server.folder, "noted", self.request.makefile().readline().strip())
+            self.request.sendall(b"noted\n")
+            self.request.recv(1)
             return
         if mode == b"h":
             self.request.shutdown(socket.SHUT_WR)
