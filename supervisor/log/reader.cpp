@@ -21,6 +21,10 @@ std::string read_at(const Fd& file, std::uint64_t position, std::size_t size) {
 
 }  // namespace
 
+std::string plain_text(const LogEvent& event) {
+  return event.kind == LogKind::note ? "\n[sandglass: " + *event.text + "]\n" : event.text.value_or("");
+}
+
 bool LogReader::open() {
   if (file_) return true;
   Fd file = open_if_present(path_, O_RDONLY | O_NOFOLLOW);
@@ -95,13 +99,17 @@ std::size_t LogReader::skip_to_tail(std::vector<Block>& blocks, std::uint64_t li
 void LogReader::read(const std::function<void(const LogEvent&)>& visit) {
   auto blocks = scan();
   const auto tail = std::exchange(query_.tail, std::nullopt);
-  auto skipped = tail ? skip_to_tail(blocks, *tail) : 0;
+  if (tail) query_.skip += skip_to_tail(blocks, *tail);
   for (const auto& block : blocks) {
     const auto& header = block.header;
+    if (query_.skip > 0 && !is_output(header.kind)) continue;
+    const auto skipped = std::min<std::uint64_t>(query_.skip, header.size);
+    query_.skip -= skipped;
+    if (skipped == header.size) continue;
     LogEvent event{block.end(), Timestamp(Duration(header.unix_milliseconds)), name_of_command(header.command),
                    header.kind};
     auto payload = payload_of(block);
-    if (payload.erase(0, std::exchange(skipped, 0)).empty()) continue;
+    payload.erase(0, skipped);
     if (header.kind == LogKind::start || header.kind == LogKind::end) {
       event.command = decode<CommandRecord>(payload);
     } else {

@@ -25,11 +25,15 @@ struct LogEvent {
   }
 };
 
+// Output as it is, a note on a line of its own, and nothing for the rest.
+std::string plain_text(const LogEvent& event);
+
 struct LogQuery {
   std::optional<std::string> step;
   std::optional<std::uint64_t> tail;  // Lines.
   std::optional<Timestamp> since;
   std::uint64_t offset = 0;
+  std::uint64_t skip = 0;  // Bytes of the output that the rest selects, with the events among them.
 };
 
 class LogReader {
