@@ -73,8 +73,8 @@ void Agent::beat() {
 void Agent::quiesce(const Quiescence& request) {
   deadline_.cancel();
   const Fd disk = open_file("/", O_RDONLY);
-  const bool frozen = request.freeze_disk && freeze(disk);
-  if (!frozen) ::sync();
+  const bool frozen = request.disk == DiskCare::freeze && freeze(disk);
+  if (!frozen && request.disk != DiskCare::none) ::sync();
   link_.send(FrameType::quiesce);
   link_.await_peer();
   if (frozen) ::ioctl(disk.get(), FITHAW, 0);

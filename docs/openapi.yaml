@@ -705,6 +705,21 @@ paths:
       summary: Stop the supervisor; sandboxes keep running
       x-access: operator_only
       responses: *done
+  /v1/drain:
+    get:
+      summary: Whether the host is `draining`, and how many sandboxes are `at_work`
+      x-access: operator_only
+      parameters:
+        - {name: wait, in: query, description: Not before none is or the drain is cancelled, schema: {type: boolean}}
+      responses: *object
+    put:
+      summary: Take no new work
+      x-access: operator_only
+      responses: *object
+    delete:
+      summary: Take new work again
+      x-access: operator_only
+      responses: *object
 
 components:
   securitySchemes:

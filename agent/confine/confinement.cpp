@@ -44,7 +44,7 @@ void confine_this_thread(const std::string& container) {
   change_root(container.empty() ? mirror_of_root() : container);
   hide_other_users_processes();
   drop_bounding_capabilities();
-  load_syscall_filter(Clone3::allowed);
+  SyscallFilter(Clone3::allowed).load();
 }
 
 }  // namespace

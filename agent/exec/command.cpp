@@ -32,8 +32,10 @@ void Command::on_frame(const Frame& frame) {
   if (frame.type == FrameType::control && !wall_time_) control(decode<Control>(frame.payload));
 }
 
+// The first to read may take all the room, so the outputs take turns at being first.
 void Command::on_room() {
-  for (const auto& output : outputs_) output->pump();
+  ++turn_;
+  for (std::size_t each = 0; each < outputs_.size(); ++each) outputs_[(turn_ + each) % outputs_.size()]->pump();
   advance();
 }
 

@@ -39,6 +39,7 @@ class Command : public Stream, public std::enable_shared_from_this<Command> {
   std::optional<Watch> witness_watch_;
   std::optional<Input> input_;
   std::vector<std::unique_ptr<Output>> outputs_;
+  std::size_t turn_ = 0;
 
   std::optional<CommandEnd> stopped_for_;
   Instant stopped_at_;

@@ -7,10 +7,9 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <memory>
-#include <optional>
 
 #include "common/base/error.hpp"
+#include "common/base/files.hpp"
 
 namespace sandglass {
 namespace {
@@ -32,41 +31,40 @@ void expect(int result) {
   if (result < 0) throw_errno("set up the system call filter", {}, -result);
 }
 
-class Filter {
- public:
-  Filter() : context_(seccomp_init(SCMP_ACT_ALLOW), seccomp_release) {
-    if (!context_) expect(-ENOMEM);
-    expect(seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
-  }
-
-  void fail(const char* name, int error, std::optional<scmp_arg_cmp> when = {}) {
-    expect(seccomp_rule_add_array(context_.get(), SCMP_ACT_ERRNO(error), seccomp_syscall_resolve_name(name),
-                                  when ? 1 : 0, when ? &*when : nullptr));
-  }
-  void load() { expect(seccomp_load(context_.get())); }
-
- private:
-  std::unique_ptr<void, void (*)(scmp_filter_ctx)> context_;
-};
-
-scmp_arg_cmp low_half_is(unsigned argument, std::uint64_t value) {
-  return {argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, value};
-}
-
 }  // namespace
 
-void load_syscall_filter(Clone3 clone3, std::span<const char* const> also_denied) {
-  Filter filter;
-  for (const char* name : denied_calls) filter.fail(name, EPERM);
-  for (const char* name : also_denied) filter.fail(name, EPERM);
-  for (const char* name : missing_calls) filter.fail(name, ENOSYS);
-  for (const char* name : {"clone", "unshare"}) {
-    filter.fail(name, EPERM, {{0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER}});
-  }
-  filter.fail("ioctl", EPERM, low_half_is(1, TIOCSTI));
-  for (const int family : {AF_ALG, AF_VSOCK}) filter.fail("socket", EAFNOSUPPORT, low_half_is(0, family));
-  if (clone3 == Clone3::missing) filter.fail("clone3", ENOSYS);
-  filter.load();
+SyscallFilter::SyscallFilter(Clone3 clone3) : context_(seccomp_init(SCMP_ACT_ALLOW), seccomp_release) {
+  if (!context_) expect(-ENOMEM);
+  expect(seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
+  for (const char* name : denied_calls) fail(name, EPERM);
+  for (const char* name : missing_calls) fail(name, ENOSYS);
+  for (const char* name : {"clone", "unshare"}) fail(name, EPERM, {{0, CLONE_NEWUSER, CLONE_NEWUSER}});
+  fail("ioctl", EPERM, {{1, UINT32_MAX, TIOCSTI}});
+  for (const unsigned family : {AF_ALG, AF_VSOCK}) fail("socket", EAFNOSUPPORT, {{0, UINT32_MAX, family}});
+  if (clone3 == Clone3::missing) fail("clone3", ENOSYS);
+}
+
+SyscallFilter& SyscallFilter::deny(std::initializer_list<const char*> names) {
+  for (const char* name : names) fail(name, EPERM);
+  return *this;
+}
+
+void SyscallFilter::fail(const char* name, int error, std::optional<Test> when) {
+  fail(seccomp_syscall_resolve_name(name), error, when);
+}
+
+void SyscallFilter::fail(int number, int error, std::optional<Test> when) {
+  const auto test = when.value_or(Test{});
+  const scmp_arg_cmp comparison{test.argument, SCMP_CMP_MASKED_EQ, test.mask, test.value};
+  expect(seccomp_rule_add_array(context_.get(), SCMP_ACT_ERRNO(error), number, when ? 1 : 0, &comparison));
+}
+
+void SyscallFilter::load() { expect(seccomp_load(context_.get())); }
+
+std::string SyscallFilter::compile() {
+  const Fd file = make_memory_file("");
+  expect(seccomp_export_bpf(context_.get(), file.get()));
+  return read_file(path_of(file.get()));
 }
 
 void drop_bounding_capabilities() {

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
 
 namespace sandglass {
 
@@ -10,8 +13,29 @@ namespace sandglass {
 // Whoever allows it must rule out user namespaces in another way.
 enum class Clone3 : std::uint8_t { missing, allowed };
 
-// Binds the calling thread and all that it starts, and forbids them new privileges. Calls fail with EPERM.
-void load_syscall_filter(Clone3 clone3, std::span<const char* const> also_denied = {});
+class SyscallFilter {
+ public:
+  // Holds if that argument, masked, has the value.
+  struct Test {
+    unsigned argument;
+    std::uint64_t mask;
+    std::uint64_t value;
+  };
+
+  explicit SyscallFilter(Clone3 clone3);
+  // They fail with EPERM.
+  SyscallFilter& deny(std::initializer_list<const char*> names);
+  // With an `error` of 0, the call does nothing and returns 0. A number is for a call that libseccomp cannot name.
+  void fail(const char* name, int error, std::optional<Test> when = {});
+  void fail(int number, int error, std::optional<Test> when = {});
+  // Binds the calling thread and all that it starts, and forbids them new privileges.
+  void load();
+  // The BPF instructions, for another process to load.
+  std::string compile();
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> context_;
+};
 
 // Nothing that the calling thread executes from now on can gain a capability. Needs CAP_SETPCAP.
 void drop_bounding_capabilities();

@@ -39,11 +39,19 @@ struct Hello {
   }
 };
 
-// Before a VM is saved. The agent answers with an empty frame of the same type.
-struct Quiescence {
-  bool freeze_disk = false;  // So that the disk could boot, whatever the workload is writing.
+// `freeze` leaves a disk that could boot, whatever the workload is writing. With `none`, it is whole only together with
+// the guest's memory.
+enum class DiskCare : std::uint8_t { none, flush, freeze };
+inline std::span<const std::string_view> names_of(DiskCare /*tag*/) {
+  static constexpr auto names = std::to_array<std::string_view>({"none", "flush", "freeze"});
+  return names;
+}
 
-  void fields(auto& field) { field("freeze_disk", freeze_disk); }
+// Before a VM is saved or handed over. The agent answers with an empty frame of the same type.
+struct Quiescence {
+  DiskCare disk = DiskCare::flush;
+
+  void fields(auto& field) { field("disk", disk); }
 };
 
 // The agent's answer, in a `hello` frame too.

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <thread>
 #include "supervisor/api/call.hpp"
 #include "supervisor/api/routes.hpp"
 
@@ -16,12 +17,30 @@ void shut_down(const Call& call) {
   });
 }
 
+// With `wait`, the reply comes when nothing is at work, or the drain has been cancelled.
+void drain_status(const Call& call) {
+  for (const bool wait = call.flag("wait");; std::this_thread::sleep_for(50ms)) {
+    const DrainStatus status{call.home.is_draining(), call.sandboxes.at_work()};
+    if (!wait || !status.draining || status.at_work == 0) return call.reply(status);
+    call.caller().expect_present();
+  }
+}
+
+template <bool draining>
+void set_drain(const Call& call) {
+  call.home.set_draining(draining);
+  drain_status(call);
+}
+
 }  // namespace
 
 std::vector<Endpoint> host_endpoints() {
   return {
       {"GET", "/v1/supervisor", status, {}, Access::operator_only},
       {"DELETE", "/v1/supervisor", shut_down, {}, Access::operator_only},
+      {"GET", "/v1/drain", drain_status, {"wait"}, Access::operator_only},
+      {"PUT", "/v1/drain", set_drain<true>, {}, Access::operator_only},
+      {"DELETE", "/v1/drain", set_drain<false>, {}, Access::operator_only},
   };
 }
 

@@ -1,12 +1,15 @@
-// `mask`, `serve`, `doctor` and `shutdown`.
+// `mask`, `serve`, `doctor`, `drain` and `shutdown`.
 #include <unistd.h>
 
+#include <fmt/core.h>
 #include "common/base/text.hpp"
 #include "supervisor/cli/api.hpp"
 #include "supervisor/cli/mask_command.hpp"
+#include "supervisor/cli/print.hpp"
 #include "supervisor/cli/subcommands.hpp"
 #include "supervisor/client/remote.hpp"
 #include "supervisor/host/paths.hpp"
+#include "supervisor/spec/requests.hpp"
 
 namespace sandglass::cli {
 namespace {
@@ -32,6 +35,25 @@ int mask(Arguments& arguments) {
 int serve(Arguments& arguments) { return become_supervisor("serve", arguments); }
 
 int doctor(Arguments& arguments) { return become_supervisor("doctor", arguments); }
+
+int drain(Arguments& arguments) {
+  bool wait = false;
+  bool cancel = false;
+  bool json = false;
+  arguments.flag("--wait", wait, "Return only when no sandbox is queued or has a VM");
+  arguments.flag("--cancel", cancel, "Take new work again");
+  arguments.json_flag(json);
+  arguments.parse();
+  if (wait && cancel) throw Error(Code::invalid_argument, "--wait and --cancel do not go together");
+  Api api;
+  auto status = api.ask<DrainStatus>({cancel ? "DELETE" : "PUT", "/v1/drain"});
+  say(cancel ? "taking new work again"
+             : fmt::format("taking no new work until `drain --cancel`; still at work: {}", status.at_work));
+  if (wait) status = api.ask<DrainStatus>({"GET", "/v1/drain", {{"wait", "true"}}});
+  if (wait && !status.draining) throw Error(Code::conflict, "the drain was cancelled");
+  if (json) print_json(status);
+  return 0;
+}
 
 int shutdown(Arguments& arguments) {
   arguments.parse();

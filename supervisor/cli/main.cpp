@@ -81,6 +81,7 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"arch", cli::arch, "Show or choose the architecture that a project runs on"},
     {"mask", cli::mask, "Mask secrets from standard input to standard output"},
     {"serve", cli::serve, "Run the supervisor in the foreground"},
+    {"drain", cli::drain, "Take no new work, and let what is queued or running finish"},
     {"shutdown", cli::shutdown, "Stop the supervisor; sandboxes keep running"},
     {"doctor", cli::doctor, "Check this host"},
 });

@@ -66,6 +66,7 @@ int key_revoke(Arguments& arguments);
 int mask(Arguments& arguments);
 int serve(Arguments& arguments);
 int doctor(Arguments& arguments);
+int drain(Arguments& arguments);
 int shutdown(Arguments& arguments);
 
 }  // namespace sandglass::cli

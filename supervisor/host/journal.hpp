@@ -1,13 +1,16 @@
-// What the supervisor has to tell its operator. It goes to standard error, a printable line at a time.
+// What the supervisor and its keepers tell the operator, on standard error: a line of JSON each, or of plain text on a
+// terminal.
 #pragma once
 
-#include <cstdio>
-
-#include "common/base/text.hpp"
+#include <exception>
+#include <map>
+#include <string>
 
 namespace sandglass {
 
-inline void journal(std::string_view line) { std::fprintf(stderr, "sandglass: %s\n", printable(line).c_str()); }
+// `facts` become fields beside time, level and message.
+void journal(const std::string& message, std::map<std::string, std::string> facts = {});
+void journal_failure(const std::string& subject, const std::exception& error);
 
 // For work that is tried again later, or that must not take its caller down. Returns whether it succeeded.
 bool or_journal(const std::string& subject, const auto& work) {
@@ -15,7 +18,7 @@ bool or_journal(const std::string& subject, const auto& work) {
     work();
     return true;
   } catch (const std::exception& error) {
-    journal(subject + ": " + error.what());
+    journal_failure(subject, error);
     return false;
   }
 }

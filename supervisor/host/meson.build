@@ -1,5 +1,6 @@
 supervisor_sources += files(
   'flush.cpp',
+  'journal.cpp',
   'paths.cpp',
   'process.cpp',
   'sha256.cpp',

@@ -25,9 +25,15 @@ struct Birth {
   char* const* environment;
   std::vector<std::pair<int, Fd>> descriptors;
   Lifetime lifetime;
+  const std::function<bool()>& confine;
   pid_t parent = ::getpid();
   int failure = 0;
 };
+
+[[noreturn]] void give_up(Birth& birth) {
+  birth.failure = errno;
+  ::_exit(127);
+}
 
 int become_program(void* argument) {
   auto& birth = *static_cast<Birth*>(argument);
@@ -37,14 +43,14 @@ int become_program(void* argument) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (::getppid() != birth.parent) ::_exit(127);
   }
+  if (birth.confine && !birth.confine()) give_up(birth);
   ::syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_CLOEXEC);
   for (const auto& [number, source] : birth.descriptors) ::dup2(source.get(), number);
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
   ::execve(birth.program.c_str(), birth.argv.data(), birth.environment);
-  birth.failure = errno;
-  ::_exit(127);
+  give_up(birth);
 }
 
 // Copies above every number that the child will use, so that no dup2 overwrites a later source.
@@ -77,8 +83,12 @@ Process::Process(const ProcessSpec& spec) : lifetime_(spec.lifetime) {
   const auto program = find_program(spec.argv.at(0));
   if (!program) throw Error(Code::unavailable, spec.argv[0] + " is not installed; `sandglass doctor` has the remedy");
   const auto environment = spec.environment ? c_strings(*spec.environment) : std::vector<char*>();
-  Birth birth{*program, c_strings(spec.argv), spec.environment ? environment.data() : environ,
-              stage_descriptors(spec.descriptors), spec.lifetime};
+  Birth birth{*program,
+              c_strings(spec.argv),
+              spec.environment ? environment.data() : environ,
+              stage_descriptors(spec.descriptors),
+              spec.lifetime,
+              spec.confine};
   std::vector<char> stack(65536);
   sigset_t all;
   sigset_t before;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "common/base/fd.hpp"
 
 namespace sandglass {
@@ -26,6 +27,8 @@ struct ProcessSpec {
   // "NAME=value" entries. Left out, ours are inherited.
   std::optional<std::vector<std::string>> environment;
   Lifetime lifetime = Lifetime::bound;
+  // Runs in the child, which still shares our memory, and may only make system calls. False leaves the cause in errno.
+  std::function<bool()> confine;
 };
 
 // Looks on PATH and in the sbin folders, unless `name` has a slash.

@@ -5,6 +5,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <array>
+#include <cstring>
 #include "common/base/error.hpp"
 
 namespace sandglass {
@@ -15,6 +17,11 @@ sockaddr_un address_in(const Fd& folder, const std::string& name) {
   (path_of(folder.get()) + "/" + name).copy(address.sun_path, sizeof address.sun_path - 1);
   return address;
 }
+
+struct Rights {
+  static constexpr std::size_t most = 8;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(most * sizeof(int))> bytes{};
+};
 
 Fd new_socket() { return Fd(check(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket")); }
 
@@ -41,6 +48,33 @@ Fd connect_unix(const std::string& directory, const std::string& name) {
   if (TEMP_FAILURE_RETRY(::connect(connection.get(), generic, sizeof address)) == 0) return connection;
   if (errno != ENOENT && errno != ECONNREFUSED) throw_errno("connect to", directory + "/" + name);
   return {};
+}
+
+void send_with_descriptors(int socket, std::string_view bytes, std::span<const int> descriptors) {
+  iovec text{const_cast<char*>(bytes.data()), bytes.size()};
+  msghdr message{.msg_iov = &text, .msg_iovlen = 1};
+  Rights rights;
+  if (descriptors.size() > Rights::most) throw_errno("send descriptors", {}, EMSGSIZE);
+  if (!descriptors.empty()) {
+    message.msg_control = rights.bytes.data();
+    message.msg_controllen = CMSG_SPACE(descriptors.size_bytes());
+    *CMSG_FIRSTHDR(&message) = {CMSG_LEN(descriptors.size_bytes()), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), descriptors.data(), descriptors.size_bytes());
+  }
+  ::sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+std::vector<Fd> receive_with_descriptors(int socket, std::span<char> bytes) {
+  iovec text{bytes.data(), bytes.size()};
+  Rights rights;
+  msghdr message{
+      .msg_iov = &text, .msg_iovlen = 1, .msg_control = rights.bytes.data(), .msg_controllen = rights.bytes.size()};
+  const auto* header =
+      TEMP_FAILURE_RETRY(::recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header == nullptr) return {};
+  std::vector<int> numbers((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+  std::memcpy(numbers.data(), CMSG_DATA(header), numbers.size() * sizeof(int));
+  return {numbers.begin(), numbers.end()};
 }
 
 }  // namespace sandglass

@@ -1,22 +1,17 @@
 #include "common/base/files.hpp"
-#include "supervisor/keeper/privileges.hpp"
 #include "supervisor/keeper/purposes.hpp"
 #include "supervisor/keeper/sandbox.hpp"
+#include "supervisor/keeper/warm_up.hpp"
 
 namespace sandglass {
 namespace {
-
-// Brings the programs that most runs start with into the template's page cache, which all its clones share.
-constexpr const char* warm_up_script =
-    "for program in 'true' 'sh -c :' 'ls /' 'cat /dev/null' 'git --version' 'make --version' 'python3 -c pass'; do "
-    "env $program || :; done";
 
 class CleanBoot {
  public:
   explicit CleanBoot(Premises& premises)
       : premises_(premises),
         guest_(
-            premises.loop, premises.orders, premises.files, premises.directory, redactor_,
+            premises, premises.open_record(keeper_file::console), redactor_,
             {.on_contact = [this] { on_contact(); },
              .on_heartbeat = [](const Usage& /*usage*/) {},
              .accept = [this](std::string_view request) { return egress_.accept(request); },
@@ -24,7 +19,6 @@ class CleanBoot {
                  [this](const Ending& ending) { end({SandboxEnd::boot_failed, Fault::platform, ending.message}); }}) {}
 
   Ending run() {
-    close_system_calls();
     premises_.loop.run();
     guest_.destroy();
     return *ending_;
@@ -36,8 +30,7 @@ class CleanBoot {
       succeed();
       return;
     }
-    GuestProcess::start(guest_, {.script = warm_up_script, .timeout = 2min},
-                        {.on_result = [](const CommandResult& /*result*/) {}, .on_closed = [this] { save(); }});
+    warm_up_.emplace(guest_, WarmUp::for_template(), [this] { save(); });
   }
 
   void save() {
@@ -56,6 +49,7 @@ class CleanBoot {
   std::optional<Ending> ending_;
   Egress egress_{premises_.loop, premises_.orders.config.network, {Reach::none}, premises_.directory, redactor_};
   Guest guest_;
+  std::optional<WarmUp> warm_up_;
 };
 
 }  // namespace

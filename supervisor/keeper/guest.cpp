@@ -15,30 +15,28 @@ std::int64_t unix_microseconds() { return std::chrono::system_clock::now().time_
 
 }  // namespace
 
-Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int directory, const Redactor& redactor,
-             Handlers handlers)
-    : Guest(loop, orders, files, directory, redactor, std::move(handlers), make_socket_pair()) {}
-
-Guest::Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int directory, const Redactor& redactor,
-             Handlers handlers, std::pair<Fd, Fd> port)
-    : loop_(loop),
-      hostname_(orders.id),
-      rules_(orders.config.time),
+Guest::Guest(const Premises& premises, Fd console, const Redactor& redactor, Handlers handlers)
+    : loop_(premises.loop),
+      hostname_(premises.orders.id),
+      rules_(premises.orders.config.time),
       handlers_(std::move(handlers)),
-      console_(loop, open_file(keeper_file::console, O_WRONLY | O_CREAT, 0600, directory), console_limits, [] {}),
+      console_(loop_, std::move(console), console_limits, [] {}),
       console_masker_(redactor),
-      qemu_(loop, orders.boot, files, port.second,
-            {.on_running = [this] { greet(); },
-             .on_console = [this](std::string_view text) { console_.add(0, LogKind::out, console_masker_.feed(text)); },
-             .on_loss = [this](Qemu::Loss loss, const std::string& detail) { on_qemu_loss(loss, detail); }}),
-      link_(loop, std::move(port.first), Link::Side::keeper,
+      qemu_(premises.qemu),
+      link_(loop_,
+            qemu_.attend(
+                {.on_running = [this] { greet(); },
+                 .on_console =
+                     [this](std::string_view text) { console_.add(0, LogKind::out, console_masker_.feed(text)); },
+                 .on_loss = [this](Qemu::Loss loss, const std::string& detail) { on_qemu_loss(loss, detail); }}),
+            Link::Side::keeper,
             {.on_frame = [this](const Frame& frame) { on_frame(frame); },
              .accept = handlers_.accept,
              .on_end = [this](const std::exception* cause) { on_link_end(cause); }}),
-      timer_(loop),
+      timer_(loop_),
       lease_(rules_),
-      clock_is_late_(!is_incoming(orders.boot.start)),
-      was_at_work_(orders.boot.saved_memory) {
+      clock_is_late_(!is_incoming(premises.orders.boot.start)),
+      was_at_work_(premises.orders.boot.saved_memory) {
   timer_.start(rules_.first_contact, [this] {
     lose({.message = fmt::format("the agent made no contact within {}", to_text(rules_.first_contact))});
   });

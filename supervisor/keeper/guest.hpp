@@ -3,6 +3,7 @@
 
 #include "common/wire/link.hpp"
 #include "supervisor/keeper/live_log.hpp"
+#include "supervisor/keeper/premises.hpp"
 #include "supervisor/keeper/protocol.hpp"
 #include "supervisor/keeper/redactor.hpp"
 #include "supervisor/policy/time.hpp"
@@ -21,8 +22,7 @@ class Guest {
     std::function<void(const Ending&)> on_loss;
   };
 
-  Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int directory, const Redactor& redactor,
-        Handlers handlers);
+  Guest(const Premises& premises, Fd console, const Redactor& redactor, Handlers handlers);
 
   Loop& loop() const { return loop_; }
   Link& link() { return link_; }
@@ -39,9 +39,6 @@ class Guest {
   void destroy();
 
  private:
-  Guest(Loop& loop, const Orders& orders, const MachineFiles& files, int directory, const Redactor& redactor,
-        Handlers handlers, std::pair<Fd, Fd> port);
-
   void greet();
   void on_frame(const Frame& frame);
   void on_welcome(const Welcome& welcome);
@@ -57,7 +54,7 @@ class Guest {
   Handlers handlers_;
   LiveLog console_;
   LogMasker console_masker_;
-  Qemu qemu_;
+  Qemu& qemu_;
   Link link_;
   Timer timer_;
   Lease lease_;

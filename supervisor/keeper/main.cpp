@@ -2,24 +2,18 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
 
 #include "common/base/files.hpp"
+#include "supervisor/host/journal.hpp"
+#include "supervisor/keeper/commission.hpp"
 #include "supervisor/keeper/premises.hpp"
 #include "supervisor/keeper/privileges.hpp"
 #include "supervisor/keeper/purposes.hpp"
 #include "supervisor/policy/time.hpp"
+#include "supervisor/vm/cgroup.hpp"
 
 namespace sandglass {
 namespace {
-
-Orders take_orders() {
-  auto orders = decode<Orders>(read_file(path_of(STDIN_FILENO)));
-  ::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO);  // They hold the secrets.
-  if (orders.version != keeper_protocol_version)
-    throw Error(Code::internal, "the supervisor is of another version; restart it");
-  return orders;
-}
 
 Fd claim(const Fd& directory) {
   Fd lock = open_file(keeper_file::lock, O_WRONLY | O_CREAT, 0600, directory.get());
@@ -27,34 +21,46 @@ Fd claim(const Fd& directory) {
   return lock;
 }
 
-void keep(const Orders& orders, HardDeadline& deadline, const Fd& directory) {
-  Loop loop;
-  Premises premises{loop,
-                    orders,
-                    deadline,
-                    directory.get(),
-                    claim(directory),
-                    open_machine_files(orders.boot),
-                    open_if_present(keeper_file::source, O_RDONLY, directory.get()),
-                    open_if_present(keeper_file::old_cache, O_RDONLY, directory.get()),
-                    read_ca_certificates(orders.config.network)};
+// A spare's `commission` is replaced with the one that it waits for.
+void keep(Commission& commission) {
+  const auto& orders = commission.orders;
+  HardDeadline deadline(boot_deadline(orders.config.time));
+  if (orders.cgroup) enter_own_cgroup(*orders.cgroup, orders.boot.machine.size);
+  auto files = open_machine_files(orders.boot);
   give_up_privileges(orders.user);
-  add_own_files(premises.files, orders.boot, directory.get());
+  add_own_files(files, orders.boot, commission.directory.get());
+  Loop loop;
+  Qemu qemu(loop, orders.boot, files);
+  close_system_calls();
+  if (orders.purpose == Purpose::spare) {
+    if (!stand_by({loop, deadline, files, qemu, orders}, STDIN_FILENO)) return;
+    commission = receive_commission(STDIN_FILENO);
+    deadline.move_to(boot_deadline(orders.config.time));
+  }
+  Premises premises{loop,
+                    deadline,
+                    files,
+                    qemu,
+                    orders,
+                    commission.directory.get(),
+                    claim(commission.directory),
+                    std::move(commission.listener),
+                    std::move(commission.source),
+                    std::move(commission.cache)};
   orders.purpose == Purpose::sandbox ? serve_sandbox(premises) : boot_clean(premises);
 }
 
 int keeper_main() {
   std::signal(SIGPIPE, SIG_IGN);
-  const auto orders = take_orders();
-  HardDeadline deadline(boot_deadline(orders.config.time));
-  const Fd directory = open_file(orders.directory, O_RDONLY | O_DIRECTORY);
+  auto commission = receive_commission(STDIN_FILENO);
   try {
-    keep(orders, deadline, directory);
+    keep(commission);
     return 0;
   } catch (const std::exception& error) {
-    KeeperStatus status{.progress = orders.progress};
+    if (commission.orders.purpose == Purpose::spare) throw;
+    KeeperStatus status{.progress = commission.orders.progress};
     status.progress.end({SandboxEnd::boot_failed, Fault::platform, error.what()}, wall_now());
-    replace_file(keeper_file::status, encode(status, Encoding::json), 0600, directory.get());
+    replace_file(keeper_file::status, encode(status, Encoding::json), 0600, commission.directory.get());
     return 1;
   }
 }
@@ -66,7 +72,7 @@ int main() {
   try {
     return sandglass::keeper_main();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "sandglass-keeper: %s\n", error.what());
+    sandglass::journal_failure("a keeper", error);
     return 1;
   }
 }

@@ -6,6 +6,7 @@ supervisor_sources += files(
   'chore.cpp',
   'command.cpp',
   'commands.cpp',
+  'commission.cpp',
   'director.cpp',
   'guest.cpp',
   'guest_process.cpp',
@@ -18,7 +19,9 @@ supervisor_sources += files(
   'saver.cpp',
   'serve_sandbox.cpp',
   'session.cpp',
+  'spare.cpp',
   'variables.cpp',
+  'warm_up.cpp',
 )
 
 # A guest's script NAME is a string literal in "NAME.inc".

@@ -4,19 +4,23 @@
 #include "common/base/loop.hpp"
 #include "supervisor/keeper/hard_deadline.hpp"
 #include "supervisor/keeper/protocol.hpp"
+#include "supervisor/vm/qemu.hpp"
 
 namespace sandglass {
 
 struct Premises {
   Loop& loop;
-  const Orders& orders;
   HardDeadline& deadline;
+  MachineFiles& files;
+  Qemu& qemu;
+  const Orders& orders;
   int directory;
   Fd lock;
-  MachineFiles files;
+  Fd listener;
   Fd source;
   Fd cache;
-  std::string ca_certificates;
+
+  Fd open_record(const char* name) const { return open_file(name, O_WRONLY | O_CREAT, 0600, directory); }
 };
 
 }  // namespace sandglass

@@ -36,8 +36,7 @@ void give_up_privileges(const std::optional<HostUser>& user) {
 }
 
 void close_system_calls() {
-  static constexpr std::array unneeded{"execve", "execveat", "ptrace", "process_vm_writev", "pidfd_getfd"};
-  load_syscall_filter(Clone3::missing, unneeded);
+  SyscallFilter(Clone3::missing).deny({"execve", "execveat", "ptrace", "process_vm_writev", "pidfd_getfd"}).load();
 }
 
 }  // namespace sandglass

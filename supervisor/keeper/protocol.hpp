@@ -1,6 +1,6 @@
 // Between a supervisor and a keeper, which may be of an older version: fields are only added.
 //
-// A keeper starts with its Orders on standard input and its listening socket on descriptor 3. Each connection to that
+// A keeper gets its Orders and a listening socket in a commission (commission.hpp). Each connection to that
 // socket is one operation: an `open` frame with a KeeperRequest, answered by a `failure` or as Operation says.
 #pragma once
 
@@ -11,7 +11,6 @@
 namespace sandglass {
 
 constexpr int keeper_protocol_version = 1;
-constexpr int keeper_listener = 3;
 
 // What a keeper leaves in its folder.
 namespace keeper_file {
@@ -31,9 +30,9 @@ constexpr const char* denials = "denials";
 constexpr const char* reached_outside = "reached-outside";
 }  // namespace keeper_file
 
-enum class Purpose : std::uint8_t { sandbox, make_template, probe };
+enum class Purpose : std::uint8_t { sandbox, make_template, probe, spare };
 inline std::span<const std::string_view> names_of(Purpose /*tag*/) {
-  static constexpr auto names = std::to_array<std::string_view>({"sandbox", "make_template", "probe"});
+  static constexpr auto names = std::to_array<std::string_view>({"sandbox", "make_template", "probe", "spare"});
   return names;
 }
 
@@ -54,9 +53,11 @@ struct Orders {
   Purpose purpose = Purpose::sandbox;
   std::string id;
   std::string directory;
-  std::optional<HostUser> user;  // Whom to become.
+  std::optional<HostUser> user;       // Whom to become.
+  std::optional<std::string> cgroup;  // Beneath which to make its own.
   BootPlan boot;
   Config config;
+  std::string ca_certificates;
   SandboxSpec spec;
   StringMap secret_values;
   Progression progress;  // The time limit and the steps, as the record has them.
@@ -70,8 +71,10 @@ struct Orders {
     field("id", id);
     field("directory", directory);
     field("user", user);
+    field("cgroup", cgroup);
     field("boot", boot);
     field("config", config);
+    field("ca_certificates", ca_certificates);
     field("spec", spec);
     field("secret_values", secret_values);
     field("progress", progress);

@@ -23,13 +23,13 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
       orders_(premises.orders),
       handlers_(std::move(handlers)),
       status_{.progress = orders_.progress},
-      variables_(orders_, !premises.ca_certificates.empty()),
+      variables_(orders_, !orders_.ca_certificates.empty()),
       network_(orders_.spec.network),
       redactor_(values_to_hide(orders_)),
-      log_(premises.loop, open_file(keeper_file::log, O_WRONLY | O_CREAT, 0600, premises.directory), orders_.config.log,
-           handlers_.on_activity, resumes(orders_) ? orders_.heritage.value().logged : 0),
+      log_(premises.loop, premises.open_record(keeper_file::log), orders_.config.log, handlers_.on_activity,
+           resumes(orders_) ? orders_.heritage.value().logged : 0),
       egress_(premises.loop, orders_.config.network, orders_.spec.network, premises.directory, redactor_),
-      guest_(premises.loop, orders_, premises.files, premises.directory, redactor_,
+      guest_(premises, premises.open_record(keeper_file::console), redactor_,
              {.on_contact = [this] { on_contact(); },
               .on_heartbeat =
                   [this](const Usage& usage) {
@@ -69,8 +69,8 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
 }
 
 void Sandbox::on_contact() {
-  if (!premises_.ca_certificates.empty() && !orders_.boot.saved_memory)
-    guest_.configure({.ca_certificates = premises_.ca_certificates});
+  if (!orders_.ca_certificates.empty() && !orders_.boot.saved_memory)
+    guest_.configure({.ca_certificates = orders_.ca_certificates});
   if (director_.history().touched) guest_.configure({.distrust_workspace = true});
   if (orders_.spec.setup.empty() && !orders_.spec.source.repo) egress_.end_setup();
   send_secrets();
@@ -132,7 +132,10 @@ void Sandbox::on_limit() {
 
 void Sandbox::on_steps_end(const Ending& ending) {
   if (ending.reason != SandboxEnd::succeeded || !orders_.spec.is_saved_after_steps()) return end(ending);
-  if (saving_) return wind_down_timer_.start(10ms, [this, ending] { on_steps_end(ending); });
+  if (saving_) {
+    put_off_steps_end_ = ending;
+    return;
+  }
   save({"after-steps", orders_.memory_to_save, orders_.spec.keeping.snapshot, true}, [this](const auto& failure) {
     if (failure) end({.message = "the state after the steps could not be saved: " + *failure});
   });
@@ -168,6 +171,7 @@ void Sandbox::on_saved(const std::optional<std::string>& failure) {
   }
   std::exchange(on_saved_, nullptr)(failure);
   if (const auto ending = std::exchange(put_off_ending_, std::nullopt)) end(*ending);
+  if (const auto ending = std::exchange(put_off_steps_end_, std::nullopt); ending && !ending_) on_steps_end(*ending);
 }
 
 void Sandbox::become_paused() {

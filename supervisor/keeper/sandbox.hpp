@@ -78,6 +78,7 @@ class Sandbox {
   std::optional<SaveOrder> saving_;
   OnDone on_saved_;
   std::optional<Ending> put_off_ending_;
+  std::optional<Ending> put_off_steps_end_;
   Task winding_up_;
   Timer timer_;
   Timer wind_down_timer_;

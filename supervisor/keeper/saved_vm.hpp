@@ -102,6 +102,7 @@ struct SavedVm {
   Size size;
   std::string template_name;  // Empty if templates were off.
   bool over_template = false;
+  bool needs_memory = false;  // Its disk cannot boot alone.
   std::uint32_t layers = 0;
   std::optional<BundleSummary> index;  // Stored as a bundle is.
   Heritage heritage;
@@ -112,6 +113,7 @@ struct SavedVm {
     field("size", size);
     field("template", template_name);
     field("over_template", over_template);
+    field("needs_memory", needs_memory);
     field("layers", layers);
     field("index", index);
     field("heritage", heritage);
@@ -122,13 +124,15 @@ struct SaveOrder {
   std::string folder;  // To be made, in the keeper's base folder.
   SavedMemory memory = SavedMemory::none;
   bool index = false;
-  bool pause = false;  // The VM is then destroyed, and the folder becomes keeper_file::paused.
+  bool pause = false;      // The VM is then destroyed, and the folder becomes keeper_file::paused.
+  bool transient = false;  // Only for forks that go on from its memory, so the guest need not write its files out.
 
   void fields(auto& field) {
     field("folder", folder);
     field("memory", memory);
     field("index", index);
     field("pause", pause);
+    field("transient", transient);
   }
 };
 

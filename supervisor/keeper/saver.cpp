@@ -32,7 +32,8 @@ void Saver::save(SaveOrder order, const std::vector<std::string>& secrets, OnDon
   saved_ = {.memory = order_.memory,
             .size = boot.machine.size,
             .template_name = boot.template_name(),
-            .over_template = boot.has_template_disk()};
+            .over_template = boot.has_template_disk(),
+            .needs_memory = order_.transient && order_.memory != SavedMemory::none};
   index_.reset();
   try {
     check(::mkdirat(base_.get(), order_.folder.c_str(), 0700), "make a folder for the VM");
@@ -72,7 +73,8 @@ void Saver::shorten_chain() {
 }
 
 void Saver::quiesce() {
-  guest_.quiesce({.freeze_disk = true}, [this] { then (&Saver::stop)(std::nullopt); });
+  guest_.quiesce({saved_.needs_memory ? DiskCare::none : DiskCare::freeze},
+                 [this] { then (&Saver::stop)(std::nullopt); });
 }
 
 void Saver::stop() {

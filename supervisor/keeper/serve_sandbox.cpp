@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
 
 #include <sys/wait.h>
-#include "supervisor/keeper/privileges.hpp"
+#include "supervisor/host/journal.hpp"
 #include "supervisor/keeper/purposes.hpp"
 #include "supervisor/keeper/session.hpp"
 
@@ -44,7 +43,7 @@ class Server {
         loop_.run();
         stopped = true;
       } catch (const std::exception& error) {
-        std::fprintf(stderr, "sandglass-keeper %s: %s\n", premises_.orders.id.c_str(), error.what());
+        journal_failure(premises_.orders.id, error);
         loop_.post([this, cause = std::string(error.what())] { sandbox_.end_at_once({.message = cause}); });
       }
     }
@@ -85,7 +84,7 @@ class Server {
 
   Premises& premises_;
   Loop& loop_;
-  Fd listener_{keeper_listener};
+  Fd listener_ = std::move(premises_.listener);
   Watch listener_watch_{loop_, listener_.get()};
   Fd signals_ = termination_signals();
   Watch signal_watch_{loop_, signals_.get()};
@@ -99,7 +98,6 @@ class Server {
 
 void serve_sandbox(Premises& premises) {
   Server server(premises);
-  close_system_calls();
   server.run();
   ::wait(nullptr);  // For QEMU, whose memory may take a moment to free.
   ::_exit(0);       // The kernel frees the rest sooner than destructors would.

@@ -9,12 +9,15 @@
 
 #include <algorithm>
 
+#include <sys/prctl.h>
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
 #include "supervisor/host/paths.hpp"
 #include "supervisor/image/builder.hpp"
 #include "supervisor/service/keeper_process.hpp"
 #include "supervisor/service/machines.hpp"
+#include "supervisor/vm/cgroup.hpp"
+#include "supervisor/vm/jail.hpp"
 
 namespace sandglass {
 namespace {
@@ -93,19 +96,50 @@ std::string check_build_tools() {
   }
 }
 
-Image base_image() {
-  auto image = ImageStore(images_directory(), recipes_directory(), own_program("sandglass-agent")).find("base");
-  if (!image) throw Warning("the base image is not built yet; run `sandglass image build base`");
-  return *image;
+std::optional<Image> base_image() {
+  return ImageStore(images_directory(), recipes_directory(), own_program("sandglass-agent")).find("base");
+}
+
+std::string check_base_image() {
+  if (const auto image = base_image()) return image->digest;
+  throw Warning("not built yet; run `sandglass image build base`");
 }
 
 std::string check_accelerator() {
   require_qemu();
-  const auto probe = Machines(images_directory(), load_config(home_directory()), [](std::string_view /*line*/) {
-                     }).probe(base_image(), true);
+  const auto image = base_image();
+  if (!image) throw Warning("not known until the base image is built");
+  const auto probe =
+      Machines(images_directory(), load_config(home_directory()), [](std::string_view /*line*/) {}).probe(*image, true);
   if (probe.accelerator == Accelerator::kvm) return "KVM";
   throw Warning("guests are emulated, which is several times slower: " + probe.detail +
                 "; for KVM, turn on (nested) virtualisation and join the group kvm");
+}
+
+void expect_jail() {
+  if (!load_config(home_directory()).jail_qemu) throw Warning("not in force: config.yaml turns jail_qemu off");
+}
+
+std::string check_landlock() {
+  expect_jail();
+  if (landlock_version() > 0)
+    return fmt::format("QEMU reaches only its own VM's files (version {})", landlock_version());
+  throw Warning(
+      "not in force, so a guest that breaks into QEMU can reach other VMs' files and the templates; use Linux 5.13 or "
+      "later, with landlock in its lsm= list");
+}
+
+std::string check_seccomp() {
+  if (::prctl(PR_GET_SECCOMP) < 0) throw Error(Code::unavailable, "this kernel lacks seccomp, which keepers need");
+  expect_jail();
+  return "QEMU makes no socket, and changes no file's mode or size by its path";
+}
+
+std::string check_cgroups() {
+  if (const auto cgroup = delegated_cgroup())
+    return "each VM is held to its memory, CPU and process limits, beneath " + *cgroup;
+  throw Warning(
+      "not in force, so only QEMU holds a VM to its size; use the package's service, or set SANDGLASS_CGROUP");
 }
 
 Finding examine(const char* name, const std::function<std::string()>& check) {
@@ -128,8 +162,11 @@ int doctor(bool as_json) {
       {"home", [] { return check_folder(home_directory(), "SANDGLASS_HOME"); }},
       {"images", [] { return check_folder(images_directory(), "SANDGLASS_IMAGES"); }},
       {"memory", check_memory},
+      {"landlock", check_landlock},
+      {"seccomp", check_seccomp},
+      {"cgroups", check_cgroups},
       {"image tools", check_build_tools},
-      {"base image", [] { return base_image().digest; }},
+      {"base image", check_base_image},
       {"accelerator", check_accelerator},
   };
   std::vector<Finding> findings;

@@ -26,6 +26,7 @@ int main(int count, char** words) {
       arguments.flag("--on-demand", on_demand, "");
       arguments.optional("--listen", options.listen, "Also serve this HOST:PORT, where every request needs a key");
       arguments.flag("--behind-proxy", options.behind_proxy, "A TLS proxy is all that can reach the address");
+      arguments.optional("--metrics", options.metrics, "Serve /metrics and /health, with no key, on this HOST:PORT");
     }
     arguments.parse();
     if (is_doctor) return doctor(json);

@@ -8,14 +8,17 @@
 #include <thread>
 
 #include "common/base/files.hpp"
+#include "common/base/text.hpp"
 #include "supervisor/host/journal.hpp"
 #include "supervisor/host/paths.hpp"
 #include "supervisor/host/tcp_socket.hpp"
 #include "supervisor/host/unix_socket.hpp"
+#include "supervisor/serve/monitoring.hpp"
 #include "supervisor/serve/network_server.hpp"
 #include "supervisor/service/retention.hpp"
 #include "supervisor/service/sandboxes.hpp"
 #include "supervisor/spec/requests.hpp"
+#include "supervisor/vm/cgroup.hpp"
 
 namespace sandglass {
 namespace {
@@ -44,24 +47,27 @@ sigset_t block_termination() {
   return signals;
 }
 
+HostPort place_named(const std::string& option, const std::string& text) {
+  if (const auto place = HostPort::parse(text)) return *place;
+  throw Error(Code::invalid_argument, option + ": " + in_quotes(text) + " is not HOST:PORT, such as 127.0.0.1:7070");
+}
+
 HostPort place_to_listen(const ServeOptions& options) {
-  const auto place = HostPort::parse(*options.listen);
-  if (!place)
-    throw Error(Code::invalid_argument,
-                "--listen: " + in_quotes(*options.listen) + " is not HOST:PORT, such as 127.0.0.1:7070");
-  if (!options.behind_proxy && !place->is_loopback()) {
+  auto place = place_named("--listen", *options.listen);
+  if (!options.behind_proxy && !place.is_loopback()) {
     throw Error(Code::invalid_argument,
                 "plain HTTP beyond loopback would expose keys and secrets; listen on 127.0.0.1 behind a TLS proxy, or "
                 "add --behind-proxy if only such a proxy can reach " +
-                    place->text());
+                    place.text());
   }
-  return *place;
+  return place;
 }
 
 }  // namespace
 
 void serve(const ServeOptions& options, Fd& ready) {
   auto place = options.listen ? std::optional(place_to_listen(options)) : std::nullopt;
+  auto metrics_place = options.metrics ? std::optional(place_named("--metrics", *options.metrics)) : std::nullopt;
   const auto home = home_directory();
   const auto images = images_directory();
   const bool on_demand = static_cast<bool>(ready);
@@ -72,26 +78,36 @@ void serve(const ServeOptions& options, Fd& ready) {
   check(::chdir("/"), "enter", "/");
   const Fd lock = become_the_supervisor(home);
   Fd network_listener = place ? listen_tcp(*place) : Fd();
+  const Fd metrics_listener = metrics_place ? listen_tcp(*metrics_place) : Fd();
+  delegated_cgroup();  // Refuses to start rather than fail every boot.
   Home state(home, images);
   const Fd listener = listen_unix(home, api_socket);
   Sandboxes sandboxes(state);
   start_retention(state);
+  state.pool.start_tending(state);
 
   // Whatever a thread is doing can be cut short, since the next supervisor must cope with a crash anyway.
   const std::function<void()> shut_down = [&] {
     ::unlink((home + "/" + api_socket).c_str());
     ::_exit(0);
   };
-  // Two servers, so that connections from the network cannot crowd the operator out.
-  HttpServer server(api_routes(state, sandboxes, shut_down, nullptr));
+  // Separate servers, so that connections from the network cannot crowd the operator out.
+  const std::vector monitoring{health_route(state), metrics_route(state, sandboxes)};
+  auto own_routes = api_routes(state, sandboxes, shut_down, nullptr);
+  own_routes.insert(own_routes.end(), monitoring.begin(), monitoring.end());
+  HttpServer server(std::move(own_routes));
   NetworkServer network(state, sandboxes, shut_down);
   state.entrance.local_place = [&] { return network.local_place(); };
   if (place) network.serve(std::move(network_listener), *place);
+  if (metrics_place) {
+    std::thread([&] { HttpServer(monitoring).serve(metrics_listener); }).detach();
+    journal("metrics on http://" + metrics_place->text() + "/metrics");
+  }
   std::thread([&] {
     const timespec interval{.tv_nsec = 200'000'000};
     for (auto busy_at = steady_now(); ::sigtimedwait(&signals, nullptr, &interval) < 0;) {
       const bool has_clients = server.connections() + network.connections() > 0 || state.entrance.expects_visitor();
-      if (!on_demand || has_clients || sandboxes.any_live()) busy_at = steady_now();
+      if (!on_demand || has_clients || sandboxes.at_work() > 0) busy_at = steady_now();
       if (elapsed_since(busy_at) > std::max<Duration>(sandboxes.config()->idle_exit, 1s)) break;
     }
     shut_down();

@@ -10,6 +10,7 @@ namespace sandglass {
 struct ServeOptions {
   std::optional<std::string> listen;  // HOST:PORT, besides the home's socket.
   bool behind_proxy = false;
+  std::optional<std::string> metrics;  // HOST:PORT, for /metrics and /health alone.
 };
 
 // Serves the API until it is told to stop, and then exits the process, leaving the sandboxes running.

@@ -34,7 +34,7 @@ Sandboxes::Many Sandboxes::fork(const Principal& who, LiveSandbox& parent, const
     throw Error(Code::invalid_argument, fmt::format("a call makes from 1 to {} forks", max_forks), "/count");
   const auto owner = owner_of(parent.record(), who);
   Intake intake(home_, owner);
-  const SnapshotDraft draft(home_, parent, {.memory = request.memory}, caller);
+  const SnapshotDraft draft(home_, parent, {.memory = request.memory}, caller, true);
   const auto ancestor = std::make_shared<Ancestor>(draft.ancestor());
   mark_unflushed(ancestor->folder);
   auto one = request_for_heir(*ancestor);
@@ -66,7 +66,7 @@ void Sandboxes::succeed(LiveSandbox& run) {
     one.confirm = true;
     submissions.emplace_back(intake.prepare(std::move(one), ancestor)).record.batch = parent.id;
   }
-  const auto branches = submit(owner, intake, std::move(submissions));
+  const auto branches = submit(owner, intake, std::move(submissions), false);
   save(home_, run, Durability::crash, [&](SandboxRecord& record) {
     record.snapshot = snapshot;
     for (const auto& branch : branches) record.branches[branch->record().labels.at("name")] = branch->record().id;
@@ -82,6 +82,7 @@ void Sandboxes::resume(LiveSandbox& sandbox, const ResumeRequest& request, Calle
 Resized Sandboxes::resize(const Principal& who, const std::shared_ptr<LiveSandbox>& sandbox,
                           const ResizeRequest& request, Caller caller) {
   const auto before = sandbox->record();
+  home_.expect_no_drain();
   if (!before.progress.steps.empty()) throw Error(Code::conflict, "a run keeps its class; use `rerun --class`");
   auto allocation = Intake(home_, owner_of(before, who)).allocation_for(request.size, before.size.disk);
   allocation.size = size_on(before.architecture, allocation.size_class, allocation.size);

@@ -5,12 +5,15 @@
 #include <algorithm>
 
 #include "common/base/files.hpp"
+#include "supervisor/host/journal.hpp"
 #include "supervisor/host/paths.hpp"
 #include "supervisor/policy/accounts.hpp"
 #include "supervisor/policy/metering.hpp"
 
 namespace sandglass {
 namespace {
+
+constexpr const char* draining_file = "/draining";
 
 ByteSize memory_figure(const std::string& meminfo, const std::string& label) {
   return {std::stoull(meminfo.substr(meminfo.find(label) + label.size())) * 1024};
@@ -39,6 +42,20 @@ HostRoom Home::room(const HostRules& rules) const {
           rules.disk.value_or(ByteSize{disk.f_blocks * disk.f_frsize}),
           memory_figure(meminfo, "MemAvailable:"),
           {disk.f_bavail * disk.f_frsize}};
+}
+
+bool Home::is_draining() const { return file_exists(path + draining_file); }
+
+void Home::set_draining(bool draining) const {
+  draining ? write_file(path + draining_file, "") : remove_tree(path + draining_file);
+  journal(draining ? "draining: no new work is taken" : "taking new work again");
+}
+
+void Home::expect_no_drain() const {
+  if (is_draining())
+    throw Error(Code::unavailable,
+                "this host is being drained and takes no new work; use another, or wait for its operator's `sandglass "
+                "drain --cancel`");
 }
 
 Spent Home::spent(const std::string& account, Timestamp now) {

@@ -3,7 +3,9 @@
 
 #include "supervisor/image/store.hpp"
 #include "supervisor/policy/sizes.hpp"
+#include "supervisor/service/counters.hpp"
 #include "supervisor/service/entrance.hpp"
+#include "supervisor/service/pool.hpp"
 #include "supervisor/service/settings.hpp"
 #include "supervisor/service/vault.hpp"
 #include "supervisor/store/store.hpp"
@@ -16,6 +18,10 @@ struct Home {
   // Reads config.yaml again. If it is wrong the operator is refused, and everyone else gets the earlier settings.
   std::shared_ptr<const Config> fresh_config(const Principal& who);
   HostRoom room(const HostRules& rules) const;
+  // While it is, it takes no new work. That outlasts the supervisor.
+  bool is_draining() const;
+  void set_draining(bool draining) const;
+  void expect_no_drain() const;
   Spent spent(const std::string& account, Timestamp now);
   // Says which of the account's budgets is used up.
   std::optional<std::string> budget_used_up(const std::string& account, const Config& config, Timestamp now);
@@ -33,6 +39,8 @@ struct Home {
   const Vault vault;
   std::mutex using_snapshots;  // Held to link the files of one, or to take its folder away.
   Entrance entrance;
+  Pool pool;
+  Counters counters;
 };
 
 }  // namespace sandglass

@@ -12,6 +12,8 @@
 #include "common/base/text.hpp"
 #include "supervisor/host/paths.hpp"
 #include "supervisor/host/unix_socket.hpp"
+#include "supervisor/keeper/commission.hpp"
+#include "supervisor/vm/cgroup.hpp"
 
 namespace sandglass {
 namespace {
@@ -19,6 +21,24 @@ namespace {
 pid_t lock_holder(const Fd& file) {
   struct flock query{.l_type = F_WRLCK};
   return file && ::fcntl(file.get(), F_GETLK, &query) == 0 && query.l_type != F_UNLCK ? query.l_pid : 0;
+}
+
+Commission commission_for(Orders orders) {
+  orders.config.accounts.clear();
+  orders.user = keeper_user(orders.config);
+  for (const auto& folder : {orders.directory, orders.directory + "/" + base_folder}) {
+    if (orders.user && file_exists(folder))
+      check(::lchown(folder.c_str(), orders.user->uid, orders.user->gid), "hand over", folder);
+  }
+  Commission commission{.directory = open_file(orders.directory, O_RDONLY | O_DIRECTORY)};
+  if (orders.purpose == Purpose::sandbox) {
+    orders.ca_certificates = read_ca_certificates(orders.config.network);
+    commission.source = open_if_present(keeper_file::source, O_RDONLY | O_NOFOLLOW, commission.directory.get());
+    commission.cache = open_if_present(keeper_file::old_cache, O_RDONLY | O_NOFOLLOW, commission.directory.get());
+    commission.listener = listen_unix(orders.directory, keeper_file::socket);
+  }
+  commission.orders = std::move(orders);
+  return commission;
 }
 
 }  // namespace
@@ -38,22 +58,20 @@ std::optional<HostUser> keeper_user(const Config& config) {
   return user;
 }
 
-Process start_keeper(Orders orders, Lifetime lifetime) {
-  orders.user = keeper_user(orders.config);
-  for (const auto& folder : {orders.directory, orders.directory + "/" + base_folder}) {
-    if (orders.user && file_exists(folder))
-      check(::lchown(folder.c_str(), orders.user->uid, orders.user->gid), "hand over", folder);
-  }
-  const bool serves = orders.purpose == Purpose::sandbox;
-  const Fd listener = serves ? listen_unix(orders.directory, keeper_file::socket) : open_file("/dev/null", O_RDONLY);
-  const Fd message = make_memory_file(encode(orders));
+void commission(const KeeperProcess& spare, Orders orders) {
+  send_commission(spare.socket, commission_for(std::move(orders)));
+}
+
+KeeperProcess start_keeper(Orders orders, Lifetime lifetime) {
+  auto [ours, theirs] = make_socket_pair();
   const char* path = std::getenv("PATH");
-  return Process({.argv = {own_program("sandglass-keeper"), orders.id},
-                  .descriptors = {{STDIN_FILENO, message.get()},
-                                  {STDERR_FILENO, STDERR_FILENO},
-                                  {keeper_listener, listener.get()}},
-                  .environment = {{std::string("PATH=") + (path == nullptr ? "/usr/bin" : path)}},
-                  .lifetime = serves ? lifetime : Lifetime::bound});
+  const ProcessSpec spec{.argv = {own_program("sandglass-keeper"), orders.id},
+                         .descriptors = {{STDIN_FILENO, theirs.get()}, {STDERR_FILENO, STDERR_FILENO}},
+                         .environment = {{std::string("PATH=") + (path == nullptr ? "/usr/bin" : path)}},
+                         .lifetime = lifetime};
+  orders.cgroup = delegated_cgroup();
+  send_commission(ours, commission_for(std::move(orders)));
+  return {Process(spec), std::move(ours)};
 }
 
 // The pid is trusted only if it still holds the lock after the pidfd has pinned it.

@@ -9,9 +9,14 @@ namespace sandglass {
 // Whom keepers become: nobody in particular unless this process is root.
 std::optional<HostUser> keeper_user(const Config& config);
 
-// `orders.directory` exists. The keeper's socket takes connections as soon as this returns.
-// Only a sandbox's keeper outlives its Process, and not even that if it is `bound`.
-Process start_keeper(Orders orders, Lifetime lifetime = Lifetime::independent);
+struct KeeperProcess {
+  Process process;
+  Fd socket;  // Its standard input.
+};
+
+// `orders.directory` exists. A sandbox's socket takes connections as soon as either of these returns.
+KeeperProcess start_keeper(Orders orders, Lifetime lifetime);
+void commission(const KeeperProcess& spare, Orders orders);
 // Kills the keeper that works in this folder, if there is one.
 void kill_keeper(const std::string& directory);
 // What it last wrote.

@@ -14,10 +14,33 @@
 namespace sandglass {
 namespace {
 
-void publish(LiveSandbox& sandbox, SandboxRecord record) {
+void report_new_state(Counters& counters, const SandboxRecord& record, SandboxState before, Duration spent_in_it) {
+  const auto& progress = record.progress;
+  StringMap facts{{"sandbox", record.id},
+                  {"account", record.account},
+                  {"project", record.project},
+                  {"state", std::string(name_of(progress.state))}};
+  if (before == SandboxState::booting && progress.state == SandboxState::running) counters.count_start(spent_in_it);
+  if (progress.reason && progress.fault) {
+    counters.count_ending(*progress.reason, *progress.fault);
+    facts.insert(
+        {{"reason", std::string(name_of(*progress.reason))}, {"fault", std::string(name_of(*progress.fault))}});
+    if (progress.fault == Fault::platform) facts.insert({{"level", "error"}, {"cause", progress.message.value_or("")}});
+  }
+  const auto message = record.id + " is " + facts["state"];
+  journal(message, std::move(facts));
+}
+
+// The caller holds the sandbox's lock for saving.
+void publish(Home& home, LiveSandbox& sandbox, SandboxRecord record) {
+  const auto [before, since] = sandbox.look(
+      [](const LiveSandbox::State& state) { return std::pair(state.record.progress.state, state.state_changed_at); });
+  const bool is_new_state = before != record.progress.state;
+  if (is_new_state) report_new_state(home.counters, record, before, elapsed_since(since));
   sandbox.change([&](LiveSandbox::State& state) {
     record.activity = record.progress.state > SandboxState::running ? Activity{} : state.record.activity;
     state.record = std::move(record);
+    if (is_new_state) state.state_changed_at = steady_now();
   });
 }
 
@@ -74,7 +97,7 @@ void save(Home& home, LiveSandbox& sandbox, Durability durability, const RecordC
     change(record);
     home.store.update(record);
   });
-  publish(sandbox, std::move(record));
+  publish(home, sandbox, std::move(record));
 }
 
 void save_if_possible(Home& home, LiveSandbox& sandbox, const RecordChange& change, Durability durability) {
@@ -82,7 +105,7 @@ void save_if_possible(Home& home, LiveSandbox& sandbox, const RecordChange& chan
   const std::scoped_lock lock(sandbox.saving());
   auto record = sandbox.record();
   or_journal(record.id, [&] { change(record); });
-  publish(sandbox, std::move(record));
+  publish(home, sandbox, std::move(record));
 }
 
 void conclude(Home& home, LiveSandbox& sandbox, const Progression& outcome) {
@@ -103,7 +126,10 @@ void conclude(Home& home, LiveSandbox& sandbox, const Progression& outcome) {
   remove_working_files(home, sandbox);
   if (or_journal(id, [&] { save(home, sandbox, Durability::crash, end_and_account); })) return;
   // The next supervisor finds it unfinished, and accounts for it.
-  sandbox.change([&](LiveSandbox::State& state) { end(state.record); });
+  const std::scoped_lock lock(sandbox.saving());
+  auto record = sandbox.record();
+  end(record);
+  publish(home, sandbox, std::move(record));
 }
 
 void settle_pause(Home& home, LiveSandbox& sandbox, const Progression& outcome) {

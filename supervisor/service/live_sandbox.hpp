@@ -20,6 +20,8 @@ class LiveSandbox {
     bool pausing = false;
     std::optional<ResumeRequest> resume;  // Until it is ready, or paused again.
     std::optional<std::string> resume_failure;
+    Instant state_changed_at = steady_now();
+    Instant heard_at = steady_now();  // From its guest.
     std::uint64_t changes = 0;
     std::uint64_t calls_begun = 0;
     std::uint64_t calls_ended = 0;

@@ -42,8 +42,12 @@ std::string host_fingerprint(const Config& config, Processor processor) {
 
 std::string short_digest(const std::string& text) { return sha256_of(text).substr(0, 32); }
 
-BootPlan cold_boot(const Image& image, const Machine& machine) {
-  return {machine, Start::cold, image.kernel, image.initramfs, image.root};
+BootPlan cold_boot(const Image& image, const Machine& machine, const Config& config) {
+  return {.machine = machine,
+          .kernel = image.kernel,
+          .initramfs = image.initramfs,
+          .root = image.root,
+          .jailed = config.jail_qemu};
 }
 
 // Whoever holds the lock on `path` may use this.
@@ -87,8 +91,10 @@ Fd Machines::take_turn(const std::string& path) const {
 
 BootPlan Machines::plan(const Image& image, const Size& size, const std::string& directory) const {
   const auto found = probe(image, false);
-  auto plan = cold_boot(image, {size, found.accelerator, found.tsc_khz, processor_for(image.architecture),
-                                config_.templates ? BootFor::reuse : BootFor::sandbox});
+  auto plan = cold_boot(image,
+                        {size, found.accelerator, found.tsc_khz, processor_for(image.architecture),
+                         config_.templates ? BootFor::reuse : BootFor::sandbox},
+                        config_);
   if (!config_.templates) return plan;
   plan.template_directory = template_for(image, plan, directory);
   plan.start = Start::restore;
@@ -129,7 +135,8 @@ std::string Machines::probe_kvm(const Image& image, const std::string& directory
   progress_("trying KVM, once for this host");
   const Size size{2, 1_GiB, std::max(30_GiB, ByteSize{image.root_size.bytes * 2})};
   const auto failure = boot_clean(
-      Purpose::probe, cold_boot(image, {size, Accelerator::kvm, 0, processor_for(image.architecture), BootFor::probe}),
+      Purpose::probe,
+      cold_boot(image, {size, Accelerator::kvm, 0, processor_for(image.architecture), BootFor::probe}, config_),
       directory);
   return failure ? "a guest did not boot under KVM (" + *failure + ")" : "";
 }
@@ -163,8 +170,8 @@ std::optional<std::string> Machines::boot_clean(Purpose purpose, const BootPlan&
                                                 const std::string& directory) const {
   Orders orders{.purpose = purpose, .id = "template", .directory = directory, .boot = plan, .config = config_};
   if (purpose == Purpose::probe) orders.config.time.first_contact = probe_patience;
-  const auto keeper = start_keeper(std::move(orders));
-  while (!await(keeper.pidfd(), std::nullopt)) {
+  const auto keeper = start_keeper(std::move(orders), Lifetime::bound);
+  while (!await(keeper.process.pidfd(), std::nullopt)) {
   }
   const auto progress = read_keeper_status(directory).value_or(KeeperStatus{}).progress;
   if (progress.reason == SandboxEnd::succeeded) return std::nullopt;

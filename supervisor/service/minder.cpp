@@ -18,6 +18,7 @@
 #include "supervisor/service/saved_vms.hpp"
 #include "supervisor/service/saving_probe.hpp"
 #include "supervisor/service/snapshots.hpp"
+#include "supervisor/vm/cgroup.hpp"
 
 namespace sandglass {
 namespace {
@@ -38,42 +39,45 @@ Minder::Minder(Home& home, std::shared_ptr<LiveSandbox> sandbox, Origin origin, 
 
 Minder::~Minder() {
   if (keeper_) keeper_->wait();
+  or_journal("cgroups", remove_empty_cgroups);
 }
 
 std::optional<Timestamp> Minder::run() {
-  Progression outcome;
   try {
-    outcome = origin_ == Origin::queue ? attempt() : watch();
-    const auto record = sandbox_->record();
-    clear_up();
-    if (outcome.state == SandboxState::paused) {
-      after_pause(outcome);
-      return std::nullopt;
-    }
-    if (outcome.paused_at && !outcome.ready_at) {
-      stay_paused(home_, *sandbox_, outcome.message.value_or("") + "; `resume --disk-only` boots its disk");
-      return std::nullopt;
-    }
-    if (never_began_) {
-      remove_tree(directory());
-      queue_again(record.attempts - 1);
-      return Timestamp{};
-    }
-    or_journal(record.id, [&] { home_.store.record_attempt(record, outcome); });
-    if (outcome.reason == SandboxEnd::boot_failed) {
-      if (const auto retry_at = after_failed_boot(outcome)) return retry_at;
-    }
+    return settle(origin_ == Origin::queue ? attempt() : watch());
   } catch (const std::exception& error) {
     kill_keeper(directory());
-    outcome = ended_by({SandboxEnd::host_fault, Fault::platform, error.what()}, *sandbox_);
-    if (outcome.paused_at && !outcome.ready_at) {
-      stay_paused(home_, *sandbox_, error.what());
-      return std::nullopt;
-    }
+    const auto outcome = ended_by({SandboxEnd::host_fault, Fault::platform, error.what()}, *sandbox_);
     clear_up();
+    if (!stays_paused(outcome)) conclude(home_, *sandbox_, outcome);
+    return std::nullopt;
   }
-  conclude(home_, *sandbox_, outcome);
-  return std::nullopt;
+}
+
+std::optional<Timestamp> Minder::settle(Progression outcome) {
+  const auto record = sandbox_->record();
+  clear_up();
+  if (outcome.state == SandboxState::paused) {
+    after_pause(outcome);
+    return std::nullopt;
+  }
+  if (stays_paused(outcome)) return std::nullopt;
+  if (never_began_) {
+    remove_tree(directory());
+    queue_again(record.attempts - 1);
+    return Timestamp{};
+  }
+  or_journal(record.id, [&] { home_.store.record_attempt(record, outcome); });
+  const auto retry_at = outcome.reason == SandboxEnd::boot_failed ? after_failed_boot(outcome) : std::nullopt;
+  if (!retry_at) conclude(home_, *sandbox_, outcome);
+  return retry_at;
+}
+
+// So does one that failed to resume.
+bool Minder::stays_paused(const Progression& outcome) {
+  if (!outcome.paused_at || outcome.ready_at) return false;
+  stay_paused(home_, *sandbox_, outcome.message.value_or("") + "; `resume --disk-only` boots its disk");
+  return true;
 }
 
 Progression Minder::attempt() {
@@ -85,7 +89,6 @@ Progression Minder::attempt() {
                 .spec = std::move(spec),
                 .secret_values = std::move(secret_values),
                 .progress = record.progress};
-  orders.config.accounts.clear();
   try {
     make_directories(orders.directory);
     const auto image = home_.images.find(record.image_digest);
@@ -95,7 +98,7 @@ Progression Minder::attempt() {
     orders.boot = machines.plan(*image, record.size, orders.directory);
     if (const auto stop = requested_stop()) return ended_by(*stop, *sandbox_);
     prepare(orders, record);
-    keeper_.emplace(start_keeper(std::move(orders)));
+    keeper_.emplace(home_.pool.start(std::move(orders)));
   } catch (const Error& error) {
     return ended_by({SandboxEnd::boot_failed, Fault::platform, error.what()}, *sandbox_);
   }
@@ -131,7 +134,10 @@ Progression Minder::watch() {
         if (progress.state >= SandboxState::paused) return progress;
         take(progress);
       } else if (frame) {
-        sandbox_->change([&](State& state) { state.record.activity = decode<Activity>(frame->payload); });
+        sandbox_->change([&](State& state) {
+          state.record.activity = decode<Activity>(frame->payload);
+          state.heard_at = steady_now();
+        });
       }
       if (elapsed_since(ticked_at) >= interval) {
         ticked_at = steady_now();

@@ -26,6 +26,8 @@ class Minder {
   std::optional<Timestamp> run();
 
  private:
+  std::optional<Timestamp> settle(Progression outcome);
+  bool stays_paused(const Progression& outcome);
   Progression attempt();
   void prepare(Orders& orders, const SandboxRecord& record);
   Progression watch();

@@ -80,7 +80,8 @@ Sandboxes::Many Sandboxes::create_batch(const Principal& who, const BatchRequest
   return submit(who, intake, std::move(submissions));
 }
 
-Sandboxes::Many Sandboxes::submit(const Principal& who, const Intake& intake, std::vector<Submission> submissions) {
+Sandboxes::Many Sandboxes::submit(const Principal& who, const Intake& intake, std::vector<Submission> submissions,
+                                  bool is_new_work) {
   const std::scoped_lock one_at_a_time(submitting_);
   Many earlier;
   for (const auto& each : submissions) {
@@ -89,6 +90,7 @@ Sandboxes::Many Sandboxes::submit(const Principal& who, const Intake& intake, st
   if (earlier.size() == submissions.size()) return earlier;
   if (!earlier.empty()) throw Error(Code::conflict, "this request id was used for a different batch; choose another");
 
+  if (is_new_work) home_.expect_no_drain();
   intake.clear(submissions);
   check_queue_length(scheduler_.queued(who.account) + submissions.size(), terms_of(*config(), who.account).policy);
   if (const auto reason = submissions[0].may_wait ? std::nullopt : scheduler_.reason_to_wait(submissions[0].record)) {
@@ -150,6 +152,14 @@ std::vector<SandboxRecord> Sandboxes::list(const SandboxQuery& query) {
     if (const auto live = scheduler_.find(record.id)) record = live->record();
   }
   return records;
+}
+
+// A submission that has got past the drain is counted.
+std::size_t Sandboxes::at_work() {
+  const std::scoped_lock one_at_a_time(submitting_);
+  return std::ranges::count_if(live(), [](const auto& sandbox) {
+    return sandbox->look([](const State& state) { return !state.record.paused() || state.resume; });
+  });
 }
 
 void Sandboxes::put_source(const Many& sandboxes, const ByteSource& archive) {

@@ -34,7 +34,9 @@ class Sandboxes {
   std::shared_ptr<LiveSandbox> find(const Scope& scope, const std::string& id);
   Many find_batch(const Scope& scope, const std::string& id);
   std::vector<SandboxRecord> list(const SandboxQuery& query);
-  bool any_live() { return !scheduler_.empty(); }
+  Many live() { return scheduler_.all(); }
+  // How many are queued or have a VM.
+  std::size_t at_work();
 
   // Gives each of them that waits for one this tar archive. Throws if none does.
   void put_source(const Many& sandboxes, const ByteSource& archive);
@@ -45,7 +47,8 @@ class Sandboxes {
   std::shared_ptr<const Config> config() const { return home_.settings.current(); }
 
  private:
-  Many submit(const Principal& who, const Intake& intake, std::vector<Submission> submissions);
+  // A run's branches are no new work, so a host that is draining takes them.
+  Many submit(const Principal& who, const Intake& intake, std::vector<Submission> submissions, bool is_new_work = true);
   void succeed(LiveSandbox& run);
   void store(const Principal& who, const std::vector<Submission>& submissions);
   std::shared_ptr<LiveSandbox> live_or_ended(const SandboxRecord& stored);

@@ -83,6 +83,8 @@ void start_from(const std::string& origin, const std::string& images_directory, 
   if (saved.over_template && !same_template)
     plan.foreign_template = fmt::format("{}/templates/{}", images_directory, saved.template_name);
   plan.saved_memory = has_memory && same_template && encode(saved.size) == encode(plan.machine.size);
+  if (saved.needs_memory && !plan.saved_memory)
+    throw Error(Code::unavailable, "QEMU or the kernel changed before this fork had started; fork again");
   if (plan.saved_memory) {
     plan.start = saved.memory == SavedMemory::whole ? Start::migrate : Start::restore;
   } else if (plan.start == Start::restore) {

@@ -13,7 +13,7 @@ namespace {
 
 Process start_and_await(const Orders& orders) {
   make_directories(orders.directory + "/" + base_folder);
-  auto keeper = start_keeper(orders, Lifetime::bound);
+  auto keeper = start_keeper(orders, Lifetime::bound).process;
   KeeperChannel watch(orders.directory, {Operation::watch});
   for (;;) {
     const auto frame = watch.receive();

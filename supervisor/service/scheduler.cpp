@@ -10,6 +10,7 @@
 #include "supervisor/policy/time.hpp"
 #include "supervisor/service/ledger.hpp"
 #include "supervisor/service/snapshots.hpp"
+#include "supervisor/vm/cgroup.hpp"
 
 namespace sandglass {
 namespace {
@@ -45,6 +46,7 @@ Scheduler::Scheduler(Home& home, Succession succession) : home_(home), successio
   std::thread([this] {
     for (;; std::this_thread::sleep_for(tick_interval(home_.settings.current()->time))) {
       or_journal("the queue", [this] { tick(); });
+      or_journal("cgroups", remove_empty_cgroups);
     }
   }).detach();
 }
@@ -137,6 +139,7 @@ void Scheduler::tend_paused(const Config& config, Timestamp now) {
 void Scheduler::queue_to_resume(Entry& entry, const ResumeRequest& request, const Config& config) {
   auto& sandbox = *entry.sandbox;
   try {
+    home_.expect_no_drain();
     const auto terms = terms_of(config, entry.waiter.account);
     remove_tree(sandbox.attempt_directory(sandbox.record().attempts) + "/" + keeper_file::status);
     save(home_, sandbox, Durability::crash, [&](SandboxRecord& record) {
@@ -248,11 +251,12 @@ std::shared_ptr<LiveSandbox> Scheduler::find(const std::string& id) {
   return found == index_.end() ? nullptr : found->second;
 }
 
-bool Scheduler::empty() {
+std::vector<std::shared_ptr<LiveSandbox>> Scheduler::all() {
   const std::scoped_lock lock(index_mutex_);
-  return std::ranges::all_of(index_, [](const auto& each) {
-    return each.second->look([](const State& state) { return state.record.paused() && !state.resume; });
-  });
+  std::vector<std::shared_ptr<LiveSandbox>> sandboxes;
+  sandboxes.reserve(index_.size());
+  for (const auto& [id, sandbox] : index_) sandboxes.push_back(sandbox);
+  return sandboxes;
 }
 
 std::size_t Scheduler::queued(const std::string& account) {

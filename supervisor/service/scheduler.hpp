@@ -18,8 +18,7 @@ class Scheduler {
   void reconsider();
 
   std::shared_ptr<LiveSandbox> find(const std::string& id);
-  // Whether it has nothing to mind but paused sandboxes.
-  bool empty();
+  std::vector<std::shared_ptr<LiveSandbox>> all();
   std::size_t queued(const std::string& account);
   // Why this run would wait if it were added now.
   std::optional<std::string> reason_to_wait(const SandboxRecord& record);

@@ -33,7 +33,7 @@ std::optional<Error> Settings::reload() {
     problem_.reset();
   } catch (const Error& error) {
     problem_ = error;
-    journal(std::string(error.what()) + " (the earlier settings stay in force)");
+    journal(std::string(error.what()) + " (the earlier settings stay in force)", {{"level", "error"}});
   }
   return problem_;
 }

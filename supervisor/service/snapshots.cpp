@@ -69,7 +69,8 @@ class Pausing {
 
 }  // namespace
 
-SnapshotDraft::SnapshotDraft(Home& home, LiveSandbox& sandbox, const SnapshotRequest& request, Caller caller)
+SnapshotDraft::SnapshotDraft(Home& home, LiveSandbox& sandbox, const SnapshotRequest& request, Caller caller,
+                             bool transient)
     : home_(home), scratch_(scratch_prefix(home)), ancestor_{{.name = request.name}, scratch_.path() + "/vm"} {
   if (request.name) check_identifier(*request.name, "/name");
   const LiveSandbox::Use use(sandbox);
@@ -81,6 +82,7 @@ SnapshotDraft::SnapshotDraft(Home& home, LiveSandbox& sandbox, const SnapshotReq
     const auto directory = sandbox.running_directory(caller);
     auto order = order_to_save(home, sandbox.record(), request.memory);
     order.index = request.index;
+    order.transient = transient;
     lock.lock();
     have_keeper_save(sandbox, directory, order);
     const auto saved = fmt::format("{}/{}/{}", directory, base_folder, order.folder);

@@ -19,7 +19,8 @@ struct Ancestor {
 class SnapshotDraft {
  public:
   // A sandbox that is paused stays so, unless an index is asked for.
-  SnapshotDraft(Home& home, LiveSandbox& sandbox, const SnapshotRequest& request, Caller caller);
+  SnapshotDraft(Home& home, LiveSandbox& sandbox, const SnapshotRequest& request, Caller caller,
+                bool transient = false);
   // From a run that was saved after its steps.
   SnapshotDraft(Home& home, const LiveSandbox& run);
 

@@ -240,9 +240,24 @@ struct SnapshotRules {
   }
 };
 
+// Restored VMs that wait for a sandbox.
+struct PoolRules {
+  std::uint32_t size = 2;  // For each image and class in recent use.
+  std::uint32_t total = 6;
+  Duration idle = 10min;
+
+  void fields(auto& field) {
+    field("size", size);
+    field("total", total);
+    field("idle", idle);
+  }
+};
+
 struct Config {
   Accelerator accelerator = Accelerator::automatic;
   bool templates = true;
+  PoolRules pool;
+  bool jail_qemu = true;
   std::string vm_user = "nobody";  // Whom keepers and QEMU become if the supervisor is root.
   Duration idle_exit = 60s;
   std::string default_class = "standard";
@@ -279,6 +294,8 @@ struct Config {
   void fields(auto& field) {
     field("accelerator", accelerator);
     field("templates", templates);
+    field("pool", pool);
+    field("jail_qemu", jail_qemu);
     field("vm_user", vm_user);
     field("idle_exit", idle_exit);
     field("default_class", default_class);

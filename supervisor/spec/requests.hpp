@@ -58,6 +58,16 @@ struct SecretsRequest {
   void fields(auto& field) { field.required("secrets", secrets); }
 };
 
+struct DrainStatus {
+  bool draining = false;
+  std::uint64_t at_work = 0;  // Sandboxes that are queued or have a VM.
+
+  void fields(auto& field) {
+    field("draining", draining);
+    field("at_work", at_work);
+  }
+};
+
 struct SupervisorStatus {
   std::string version;
   int pid = 0;

@@ -37,6 +37,7 @@ struct BootPlan {
   std::optional<std::string> foreign_template;  // Another's disk does instead, and becomes a layer like the rest.
   std::uint32_t layers = 0;
   bool saved_memory = false;
+  bool jailed = true;
 
   std::string template_name() const { return template_directory.substr(template_directory.rfind('/') + 1); }
   bool has_template_disk() const { return over_template && !template_directory.empty(); }
@@ -52,6 +53,7 @@ struct BootPlan {
     field("foreign_template", foreign_template);
     field("layers", layers);
     field("saved_memory", saved_memory);
+    field("jailed", jailed);
   }
 };
 

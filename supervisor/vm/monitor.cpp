@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <cstring>
 
 #include "common/wire/schema.hpp"
+#include "supervisor/host/unix_socket.hpp"
 
 namespace sandglass {
 namespace {
@@ -45,17 +45,8 @@ Monitor::Monitor(Loop& loop, Fd socket, std::function<void(const MonitorEvent&)>
 
 // The few short commands always fit the socket's buffer. If QEMU has gone, its exit says more than a failed send.
 void Monitor::execute(std::string_view command, std::string_view arguments, int descriptor) {
-  auto line = fmt::format("{{\"execute\":\"{}\",\"arguments\":{}}}\n", command, arguments);
-  iovec text{line.data(), line.size()};
-  msghdr message{.msg_iov = &text, .msg_iovlen = 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> rights{};
-  if (descriptor >= 0) {
-    message.msg_control = rights.data();
-    message.msg_controllen = rights.size();
-    *CMSG_FIRSTHDR(&message) = {CMSG_LEN(sizeof descriptor), SOL_SOCKET, SCM_RIGHTS};
-    std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &descriptor, sizeof descriptor);
-  }
-  ::sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+  send_with_descriptors(socket_.get(), fmt::format("{{\"execute\":\"{}\",\"arguments\":{}}}\n", command, arguments),
+                        {&descriptor, descriptor < 0 ? 0U : 1U});
   ++sent_;
 }
 
@@ -84,7 +75,10 @@ void Monitor::read() {
     input_.consume(end + 1);
     if (message.event) on_event_({*message.event, message.data.text});
     if (message.error) on_answer(message.error->text);
-    if (message.answer) on_answer(std::nullopt);
+    if (message.answer) {
+      status_ = message.answer->text;
+      on_answer(std::nullopt);
+    }
   }
   if (input_.size() > longest_line) throw Error(Code::internal, "QEMU's monitor sent a line without end");
   watch_.when_readable([this] { read(); });

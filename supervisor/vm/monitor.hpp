@@ -25,6 +25,8 @@ class Monitor {
   void execute(std::string_view command, std::string_view arguments = "{}", int descriptor = -1);
   // Calls back once the commands so far are answered. It is told of the first that QEMU refused, and no event is.
   void then(OnDone on_done);
+  // The status in the latest answer.
+  const std::string& status() const { return status_; }
   void read();
 
  private:
@@ -38,6 +40,7 @@ class Monitor {
   std::uint64_t answered_ = 0;
   std::deque<std::pair<std::uint64_t, OnDone>> waiting_;
   std::optional<std::string> refusal_;
+  std::string status_;
 };
 
 }  // namespace sandglass

@@ -8,12 +8,12 @@
 #include <csignal>
 #include <utility>
 #include "supervisor/vm/changed_memory.hpp"
+#include "supervisor/vm/jail.hpp"
 
 namespace sandglass {
 namespace {
 
-ProcessSpec process_for(const BootPlan& plan, const MachineFiles& files, const Fd& port, const Fd& monitor,
-                        const Fd& console) {
+Process start_qemu(const BootPlan& plan, const MachineFiles& files, Fd port, Fd monitor, Fd console) {
   ProcessSpec spec{qemu_arguments(plan.machine, plan.start, files.layers()),
                    {{STDERR_FILENO, console.get()},
                     {slot::console, console.get()},
@@ -21,33 +21,40 @@ ProcessSpec process_for(const BootPlan& plan, const MachineFiles& files, const F
                     {slot::port, port.get()}},
                    std::vector<std::string>()};
   for (const auto& [number, file] : files.slots) spec.descriptors[number] = file.get();
-  return spec;
+  std::optional<Jail> jail;
+  if (const auto program = find_program(spec.argv[0]); program && plan.jailed) {
+    jail.emplace(*program, files.slots);
+    spec.confine = [&] { return jail->enter(); };
+  }
+  return Process(spec);
 }
 
 constexpr std::string_view state_uri = R"({"uri":"fd:state"})";
 
 }  // namespace
 
-Qemu::Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd& port, Handlers handlers)
-    : Qemu(loop, plan, files, port, std::move(handlers), make_socket_pair(), make_socket_pair()) {}
+Qemu::Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files)
+    : Qemu(loop, plan, files, make_socket_pair(), make_socket_pair(), make_socket_pair()) {}
 
-Qemu::Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd& port, Handlers handlers,
+Qemu::Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, std::pair<Fd, Fd> port,
            std::pair<Fd, Fd> monitor, std::pair<Fd, Fd> console)
-    : handlers_(std::move(handlers)),
-      process_(process_for(plan, files, port, monitor.second, console.second)),
+    : process_(start_qemu(plan, files, std::move(port.second), std::move(monitor.second), std::move(console.second))),
       exit_watch_(loop, process_.pidfd()),
+      port_(std::move(port.first)),
       monitor_(loop, std::move(monitor.first), [this](const MonitorEvent& event) { on_event(event); }),
       console_(std::move(console.first)),
       console_watch_(loop, console_.get()),
-      announce_running_(loop, handlers_.on_running) {
+      announce_running_(loop, [this] { handlers_.on_running(); }),
+      has_run_(!is_incoming(plan.start)) {
   exit_watch_.when_readable([this] { on_exit(); });
   watch_console();
-  if (is_incoming(plan.start)) {
-    restore(plan, files);
-  } else {
-    has_run_ = true;
-    announce_running_.schedule();
-  }
+  if (is_incoming(plan.start)) restore(plan, files);
+}
+
+Fd Qemu::attend(Handlers handlers) {
+  handlers_ = std::move(handlers);
+  if (has_run_) announce_running_.schedule();
+  return duplicate(port_.get());
 }
 
 // The pages come first, since the devices check their queues in memory as they load.
@@ -131,7 +138,17 @@ void Qemu::on_event(const MonitorEvent& event) {
 void Qemu::on_migration(const std::string& status) {
   constexpr const char* failure = "QEMU could not move its state";
   if (status == "failed") on_done_ ? finish_job(failure) : lose(Loss::qemu_failed, failure);
-  if (status == "completed") std::exchange(stops_when_migrated_, false) ? go_on() : finish_job(std::nullopt);
+  if (status != "completed") return;
+  if (std::exchange(stops_when_migrated_, false)) go_on();
+  if (on_done_) await_migration_end();
+}
+
+// QEMU reports a migration as completed a moment before it would let the guest go on, and no event marks that moment.
+void Qemu::await_migration_end() {
+  monitor_.execute("query-status");
+  monitor_.then([this](const std::optional<std::string>& failure) {
+    !failure&& monitor_.status() == "finish-migrate" ? await_migration_end() : finish_job(failure);
+  });
 }
 
 void Qemu::on_exit() {

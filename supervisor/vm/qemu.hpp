@@ -26,8 +26,10 @@ class Qemu {
     std::function<void(Loss, const std::string& detail)> on_loss;
   };
 
-  // `port` is QEMU's end of the guest's port. The files must last until the guest runs.
-  Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd& port, Handlers handlers);
+  // The files must last until the guest runs.
+  Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files);
+  // Before the loop runs, and again when another takes the guest over. Gives our end of the guest's port.
+  Fd attend(Handlers handlers);
 
   pid_t pid() const { return process_.pid(); }
   // Whether someone has stopped the process with a signal.
@@ -45,13 +47,13 @@ class Qemu {
   void destroy();
 
  private:
-  Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, const Fd& port, Handlers handlers,
-       std::pair<Fd, Fd> monitor, std::pair<Fd, Fd> console);
-
+  Qemu(Loop& loop, const BootPlan& plan, const MachineFiles& files, std::pair<Fd, Fd> port, std::pair<Fd, Fd> monitor,
+       std::pair<Fd, Fd> console);
   void prepare_migration(const Fd& state);
   void restore(const BootPlan& plan, const MachineFiles& files);
   void finish_job(const std::optional<std::string>& failure);
   void on_migration(const std::string& status);
+  void await_migration_end();
   void on_event(const MonitorEvent& event);
   void on_exit();
   bool read_console();
@@ -61,14 +63,15 @@ class Qemu {
   Handlers handlers_;
   Process process_;
   Watch exit_watch_;
+  Fd port_;
   Monitor monitor_;
   Fd console_;
   Watch console_watch_;
   Task announce_running_;
+  bool has_run_;
   OnDone on_done_;
   bool stops_when_migrated_ = false;
   bool stop_is_ours_ = false;
-  bool has_run_ = false;
   std::string shutdown_cause_;
   std::string disk_error_;
   bool over_ = false;

@@ -34,6 +34,7 @@ constexpr bool maps_template(Start start) { return start == Start::restore || st
 // QEMU opens nothing by its path. It gets descriptors with these numbers, so no path needs escaping, and it may run as
 // a user who cannot reach the files.
 namespace slot {
+constexpr int memory = 0;
 constexpr int monitor = 3;
 constexpr int port = 4;
 constexpr int console = 5;
@@ -41,10 +42,9 @@ constexpr int kernel = 6;
 constexpr int initramfs = 7;
 constexpr int root = 8;
 constexpr int disk = 9;
-constexpr int memory = 10;
-constexpr int state = 11;
-constexpr int devices = 12;
-constexpr int first_layer = 13;
+constexpr int state = 10;
+constexpr int devices = 11;
+constexpr int first_layer = 12;
 }  // namespace slot
 
 // A disk is the image's root, then `layers` read-only overlays, and then the one that the guest writes.

@@ -63,7 +63,7 @@ def sandbox_with_peers(program: Path) -> Iterator[Peers]:
         folder = sandglass.home.parent
         write_qemu_stand_in(folder / "bin")
         sandglass("shutdown")
-        sandglass.configure(templates=False, accelerator="emulation")
+        sandglass.configure(templates=False, accelerator="emulation", jail_qemu=False)
         lab = Lab(folder / "lab")
         try:
             sandglass.program = lab.wrap(program)

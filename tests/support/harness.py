@@ -16,6 +16,8 @@ BUILD = ROOT / "build"
 SECRET = "made-up+Zq7xK2mVw9/Lp4Rt8=Yb3Nc"
 # Each size costs the boot of a template, so tests keep to this one and `small`.
 TINY = {"cores": 2, "memory": "512MB", "disk": "2GB"}
+# Spares would cost each short test a second of CPU, so only those that ask get them.
+POOL = {"size": int(os.environ.get("SANDGLASS_TEST_POOL", 0))}
 FRAMES = {"Accept": "application/vnd.sandglass.frames"}
 OPEN, STDOUT, STDERR, RESULT, FAILURE = 16, 17, 18, 23, 24
 
@@ -112,7 +114,7 @@ class Sandglass:
 
     def configure(self, **settings):
         """Writes config.yaml, which is read whenever a sandbox is created."""
-        settings = {"default_class": "small", "classes": {"tiny": TINY}, **settings}
+        settings = {"default_class": "small", "classes": {"tiny": TINY}, "pool": POOL, **settings}
         (self.home / "config.yaml").write_text(json.dumps(settings))
 
     def __call__(self, *words, code=0, input=b"", env=None, cwd=None, timeout=300):

@@ -67,7 +67,7 @@ class Team:
         with self.log.open("wb") as log:
             self.process = operator.start("serve", "--listen", f"127.0.0.1:{port}", stderr=log)
         eventually(lambda: "serving on" in self.log.read_text(), what=self.log.read_text())
-        self.port = int(self.log.read_text().split("http://127.0.0.1:")[1].split()[0])
+        self.port = int(self.log.read_text().split("http://127.0.0.1:")[1].split('"')[0])
 
     def configure(self, **settings):
         self.operator.configure(**{"accounts": {"acme": {}, "rival": {}}, **settings})

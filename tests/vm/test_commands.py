@@ -1,6 +1,7 @@
 """How a command starts and ends, and what its result says."""
 
 import signal
+import time
 
 import pytest
 
@@ -77,7 +78,14 @@ def test_a_command_returns_at_once_and_what_it_left_running_still_reaches_the_lo
 
 
 def test_a_background_writer_that_never_pauses_does_not_hold_up_the_result(box):
-    box.sh("yes & sleep .1")
+    """The reader is slow, so that standard output could always use all the room that there is."""
+    client = box.start("yes & sleep .5; echo END >&2", "--timeout", "10m")
+    taken = 0
+    while piece := client.stdout.read(65536):
+        taken += len(piece)
+        assert taken < 256 << 20
+        time.sleep(0.002)
+    assert (client.wait(), client.stderr.read()) == (0, b"END\n")
 
 
 def test_a_server_outlives_another_commands_timeout(box):
