@@ -6,6 +6,7 @@
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include "agent/boot/devices.hpp"
 #include "agent/boot/identity.hpp"
 #include "agent/net/setup.hpp"
 
@@ -31,7 +32,9 @@ Agent::Agent(Fd own_program, Fd port)
              .accept = [this](std::string_view /*request*/) { return std::make_shared<Command>(executor_); },
              .on_end = [this](const auto* cause) { power_off(cause ? cause->what() : "the keeper is gone"); }}),
       outbound_(loop_, link_, executor_.accounts),
-      lookups_(loop_, link_) {}
+      lookups_(loop_, link_) {
+  link_.use_mailbox(open_disk(mailbox_serial));
+}
 
 void Agent::run() { loop_.run(); }
 

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "agent/agent.hpp"
+#include "agent/boot/devices.hpp"
 #include "agent/boot/init.hpp"
-#include "agent/boot/port.hpp"
 #include "agent/boot/systemd.hpp"
 #include "agent/container/verbs.hpp"
 #include "agent/files/tool.hpp"

@@ -1,8 +1,8 @@
 agent_sources = files(
   'agent.cpp',
+  'boot/devices.cpp',
   'boot/identity.cpp',
   'boot/init.cpp',
-  'boot/port.cpp',
   'boot/systemd.cpp',
   'bundle/collect.cpp',
   'bundle/patterns.cpp',

@@ -1,5 +1,6 @@
 # This is also linked into the static agent, so each program brings its own libarchive, libcap and libseccomp.
 common_sources = files(
+  'archive/file_maker.cpp',
   'archive/tar_writer.cpp',
   'archive/unpack.cpp',
   'archive/walk.cpp',
@@ -18,6 +19,7 @@ common_sources = files(
   'wire/connection.cpp',
   'wire/frame.cpp',
   'wire/link.cpp',
+  'wire/mailbox.cpp',
   'wire/schema.cpp',
   'wire/tools.cpp',
 )

@@ -696,6 +696,11 @@ paths:
               type: object
               properties: {project: {type: string}, architecture: {type: string}, reason: {type: string}}
       responses: *object
+  /v1/doctor:
+    post:
+      summary: What `sandglass doctor` finds, as the supervisor's user
+      x-access: operator_only
+      responses: *object
   /v1/supervisor:
     get:
       summary: The supervisor's version and pid

@@ -8,17 +8,19 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 
+#include "agent/boot/devices.hpp"
 #include "agent/boot/identity.hpp"
-#include "agent/boot/port.hpp"
 #include "agent/net/setup.hpp"
 #include "common/base/error.hpp"
 #include "common/base/files.hpp"
+#include "common/wire/mailbox.hpp"
 
 namespace sandglass {
 namespace {
 
-constexpr const char* root_device = "/dev/vda";
+constexpr const char* root_device = "the root disk";
 constexpr unsigned long data_only = MS_NOSUID | MS_NODEV;
 
 void load_modules() {
@@ -40,22 +42,27 @@ void grow_to_fill_disk(const Fd& device, const char* mount_point) {
 }
 
 void switch_to_disk() {
-  const Fd device = wait_for(root_device, [] { return Fd(::open(root_device, O_RDONLY | O_CLOEXEC)); });
+  const Fd device = open_disk(root_disk_serial);
   make_directories("/disk");
-  check(::mount(root_device, "/disk", "ext4", MS_NOATIME, nullptr), "mount", root_device);
+  check(::mount(std::filesystem::read_symlink(path_of(device.get())).c_str(), "/disk", "ext4", MS_NOATIME, nullptr),
+        "mount", root_device);
   grow_to_fill_disk(device, "/disk");
-  check(::umount2("/dev", MNT_DETACH), "unmount", "/dev");
+  for (const char* early : {"/dev", "/proc", "/sys"}) check(::umount2(early, MNT_DETACH), "unmount", early);
   check(::chdir("/disk"), "enter", "/disk");
   check(::mount(".", "/", nullptr, MS_MOVE, nullptr), "move the root");
   check(::chroot("."), "change the root");
 }
 
-void mount_system_folders() {
+void mount_kernel_folders() {
   mount_filesystem("devtmpfs", "/dev", MS_NOSUID);
-  mount_filesystem("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=620,ptmxmode=666");
-  mount_filesystem("tmpfs", "/dev/shm", data_only);
   mount_filesystem("proc", "/proc", data_only | MS_NOEXEC);
   mount_filesystem("sysfs", "/sys", data_only | MS_NOEXEC);
+}
+
+void mount_system_folders() {
+  mount_kernel_folders();
+  mount_filesystem("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=620,ptmxmode=666");
+  mount_filesystem("tmpfs", "/dev/shm", data_only);
   mount_filesystem("cgroup2", "/sys/fs/cgroup", data_only | MS_NOEXEC);
   mount_filesystem("tmpfs", "/run", data_only, "mode=755,size=10%");
   mount_filesystem("tmpfs", "/run/lock", data_only, "size=5m");
@@ -110,7 +117,7 @@ void bind_mount(const char* source, const char* target) {
 void start_system() {
   block_signals();
   ::umask(022);
-  mount_filesystem("devtmpfs", "/dev", MS_NOSUID);
+  mount_kernel_folders();
   load_modules();
   const Fd own_program = open_file("/init", O_RDONLY);
   switch_to_disk();

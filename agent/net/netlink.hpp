@@ -7,13 +7,9 @@
 #include <string>
 
 #include "common/base/fd.hpp"
+#include "common/wire/frame.hpp"
 
 namespace sandglass {
-
-template <typename Value>
-std::string bytes_of(const Value& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 // What is missing reads as zero.
 template <typename Value>

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <future>
 
+#include "common/archive/file_maker.hpp"
 #include "common/archive/walk.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -45,6 +45,7 @@ class Unpacker {
       const auto path = checked_path(archive_entry_pathname(entry));
       if (!path.empty()) make(entry, path);
     }
+    small_files_.finish();
   }
 
  private:
@@ -67,29 +68,38 @@ class Unpacker {
   }
 
   void make(archive_entry* entry, const std::string& path) {
-    const auto [parent, name] = folder_and_name(path);
-    if (!folder_ || parent != folder_path_) folder_ = open_folder(folder_path_ = parent);
-    const int folder = folder_.get();
-    const char* leaf = name.c_str();
+    const auto parent = folder_and_name(path).first;
+    if (!folder_ || parent != folder_path_) folder_ = std::make_shared<Fd>(open_folder(folder_path_ = parent));
+    const Place place{folder_, path};
+    const int folder = folder_->get();
     const auto mode = archive_entry_perm(entry) & ACCESSPERMS;
-    const auto replacing = [&](auto create) {
-      const int result = create();
-      return check(result < 0 && errno == EEXIST && ::unlinkat(folder, leaf, 0) == 0 ? create() : result, "make", path);
-    };
+    small_files_.finish_with(path);
     if (const char* original = archive_entry_hardlink(entry)) {
+      small_files_.finish_with(checked_path(original));
       const auto source = folder_and_name(checked_path(original));
-      replacing([&] { return ::linkat(open_folder(source.first).get(), source.second.c_str(), folder, leaf, 0); });
+      place.replace_by(
+          [&] { return ::linkat(open_folder(source.first).get(), source.second.c_str(), folder, place.name(), 0); });
     } else if (archive_entry_filetype(entry) == AE_IFDIR) {
-      if (::mkdirat(folder, leaf, mode | S_IRWXU) != 0 && errno != EEXIST) throw_errno("make", path);
+      if (::mkdirat(folder, place.name(), mode | S_IRWXU) != 0 && errno != EEXIST) throw_errno("make", path);
     } else if (archive_entry_filetype(entry) == AE_IFLNK && archive_entry_symlink(entry) != nullptr) {
-      replacing([&] { return ::symlinkat(archive_entry_symlink(entry), folder, leaf); });
+      place.replace_by([&] { return ::symlinkat(archive_entry_symlink(entry), folder, place.name()); });
     } else if (archive_entry_filetype(entry) == AE_IFREG) {
-      const Fd file(replacing([&] { return ::openat(folder, leaf, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode); }));
-      fill(file, entry, path);
+      make_file({place, mode, archive_entry_mtime(entry)}, entry);
     }
   }
 
-  void fill(const Fd& file, archive_entry* entry, const std::string& path) {
+  void make_file(NewFile file, archive_entry* entry) {
+    const auto size = static_cast<std::size_t>(archive_entry_size(entry));
+    if (size > FileMaker::largest) {
+      file.make([&](int made) { fill(made, entry, file.place.path); });
+      return;
+    }
+    std::string content(size, '\0');
+    expect(static_cast<int>(std::min<la_ssize_t>(archive_read_data(reader_.get(), content.data(), size), ARCHIVE_OK)));
+    small_files_.add(std::move(file), std::move(content));
+  }
+
+  void fill(int file, archive_entry* entry, const std::string& path) {
     const void* bytes = nullptr;
     std::size_t count = 0;
     la_int64_t offset = 0;
@@ -98,18 +108,17 @@ class Unpacker {
       filled = offset + static_cast<la_int64_t>(count);
       for (std::string_view rest(static_cast<const char*>(bytes), count); !rest.empty();) {
         const auto position = filled - static_cast<la_int64_t>(rest.size());
-        rest.remove_prefix(check(::pwrite(file.get(), rest.data(), rest.size(), position), "write", path));
+        rest.remove_prefix(check(::pwrite(file, rest.data(), rest.size(), position), "write", path));
       }
     }
-    if (filled < archive_entry_size(entry)) check(::ftruncate(file.get(), archive_entry_size(entry)), "write", path);
-    const std::array<timespec, 2> times{{{.tv_nsec = UTIME_OMIT}, {.tv_sec = archive_entry_mtime(entry)}}};
-    ::futimens(file.get(), times.data());
+    if (filled < archive_entry_size(entry)) check(::ftruncate(file, archive_entry_size(entry)), "write", path);
   }
 
   std::unique_ptr<archive, int (*)(archive*)> reader_;
   int root_;
-  Fd folder_;
+  std::shared_ptr<Fd> folder_;
   std::string folder_path_;
+  FileMaker small_files_;
 };
 
 }  // namespace

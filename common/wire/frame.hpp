@@ -19,6 +19,7 @@ enum class FrameType : std::uint8_t {
   heartbeat = 3,
   quiesce = 4,
   status = 5,
+  collected = 6,
   // About one stream.
   open = 16,
   data = 17,
@@ -30,6 +31,7 @@ enum class FrameType : std::uint8_t {
   result = 23,
   failure = 24,
   close = 25,
+  mailed = 26,
 };
 
 constexpr std::size_t frame_header_size = 8;
@@ -55,5 +57,18 @@ std::optional<Frame> take_frame(std::string_view& bytes, std::size_t limit = max
 
 // Throws Error with Code::protocol_violation.
 [[noreturn]] void violation(const std::string& what);
+
+// For the few payloads that are a number or a plain struct.
+template <typename Value>
+std::string bytes_of(const Value& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+template <typename Value>
+Value exactly(std::string_view payload) {
+  Value value{};
+  if (payload.size() != sizeof value) violation("a frame of the wrong size");
+  payload.copy(reinterpret_cast<char*>(&value), sizeof value);
+  return value;
+}
 
 }  // namespace sandglass

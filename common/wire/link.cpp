@@ -1,7 +1,6 @@
 #include "common/wire/link.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace sandglass {
@@ -27,8 +26,8 @@ std::size_t Stream::room() {
 
 void Stream::send_data(FrameType type, std::string_view bytes) {
   credit_ -= static_cast<std::int64_t>(bytes.size());
-  for (std::size_t sent = 0; sent < bytes.size(); sent += max_data_payload) {
-    send(type, bytes.substr(sent, max_data_payload));
+  for (std::size_t sent = 0; link_ != nullptr && sent < bytes.size(); sent += max_data_payload) {
+    link_->send_data({type, number_, bytes.substr(sent, max_data_payload)});
   }
 }
 
@@ -39,8 +38,7 @@ void Stream::send(FrameType type, std::string_view payload) {
 void Stream::consumed(std::size_t count) {
   unreported_ += static_cast<std::int64_t>(count);
   if (unreported_ < window_.size / 4) return;
-  const auto amount = static_cast<std::uint32_t>(unreported_);
-  send(FrameType::credit, {reinterpret_cast<const char*>(&amount), sizeof amount});
+  send(FrameType::credit, bytes_of(static_cast<std::uint32_t>(unreported_)));
   peer_credit_ += std::exchange(unreported_, 0);
 }
 
@@ -84,6 +82,7 @@ void Link::hold() {
 
 void Link::restart(std::span<const std::uint32_t> kept) {
   waiting_.clear();
+  if (mailbox_) mailbox_->restart();
   last_ours_ = last_theirs_ = 0;
   for (const auto number : stream_numbers()) {
     const auto found = streams_.find(number);
@@ -131,7 +130,21 @@ void Link::forget(Stream& stream) {
   loop_.release_later(std::move(streams_.extract(stream.number_).mapped()));
 }
 
+void Link::send_data(const Frame& frame) {
+  const auto notice = mailbox_ && side_ == Side::keeper ? mailbox_->post(frame.payload) : std::nullopt;
+  connection_.send(notice ? Frame{FrameType::mailed, frame.stream, *notice} : frame);
+}
+
 void Link::route(const Frame& frame) {
+  if (mailbox_ && side_ == Side::keeper && frame.type == FrameType::collected) {
+    mailbox_->on_collected(frame.payload);
+    return;
+  }
+  if (mailbox_ && side_ == Side::agent && frame.type == FrameType::mailed) {
+    route({FrameType::data, frame.stream, mailbox_->collect(frame.payload)});
+    if (const auto receipt = mailbox_->receipt()) send(FrameType::collected, *receipt);
+    return;
+  }
   if (connection_.backlog() > max_backlog) violation("the peer sends but does not read");
   if (frame.stream == 0) {
     handlers_.on_frame(frame);
@@ -152,10 +165,7 @@ void Link::deliver(Stream& stream, const Frame& frame) {
     forget(stream);
     stream.on_close();
   } else if (frame.type == FrameType::credit) {
-    std::uint32_t amount = 0;
-    if (frame.payload.size() != sizeof amount) violation("a malformed credit");
-    std::memcpy(&amount, frame.payload.data(), sizeof amount);
-    stream.credit_ += amount;
+    stream.credit_ += exactly<std::uint32_t>(frame.payload);
     if (stream.credit_ > command_window.size) violation("credit for data that was never sent");
     stream.on_room();
   } else {

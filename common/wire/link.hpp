@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 #include "common/wire/connection.hpp"
+#include "common/wire/mailbox.hpp"
 
 namespace sandglass {
 
@@ -85,6 +86,7 @@ class Link {
 
   void send(FrameType type, std::string_view payload = {}) { connection_.send({type, 0, payload}); }
   void open(const std::shared_ptr<Stream>& stream, std::string_view request);
+  void use_mailbox(Fd ring) { mailbox_.emplace(std::move(ring)); }
   void read_waiting_frames() { connection_.read(); }
   // For saving a VM. The keeper holds back what it sends, and the agent, once it has answered, does nothing at all
   // until it hears more. Nothing is then on its way, so another keeper can take the first one's place.
@@ -105,6 +107,7 @@ class Link {
 
   void adopt(const std::shared_ptr<Stream>& stream, std::uint32_t number);
   void forget(Stream& stream);
+  void send_data(const Frame& frame);
   void route(const Frame& frame);
   void deliver(Stream& stream, const Frame& frame);
   bool is_congested() const;
@@ -114,6 +117,7 @@ class Link {
   Side side_;
   Handlers handlers_;
   Connection connection_;
+  std::optional<Mailbox> mailbox_;
   std::map<std::uint32_t, std::shared_ptr<Stream>> streams_;
   std::deque<std::uint32_t> waiting_;
   std::int64_t spare_window_ = 32L << 20U;

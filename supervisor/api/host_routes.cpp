@@ -3,6 +3,9 @@
 #include <thread>
 #include "supervisor/api/call.hpp"
 #include "supervisor/api/routes.hpp"
+#include "supervisor/host/paths.hpp"
+#include "supervisor/host/process.hpp"
+#include "supervisor/spec/findings.hpp"
 
 namespace sandglass {
 namespace {
@@ -32,6 +35,17 @@ void set_drain(const Call& call) {
   drain_status(call);
 }
 
+// It is a process of its own, which reads config.yaml and the machine afresh.
+void examine_host(const Call& call) {
+  auto output = make_pipe();
+  const Process doctor(
+      {{own_program("sandglass-supervisor"), "doctor", "--json"}, {{STDOUT_FILENO, output.writer.get()}}});
+  output.writer.reset();
+  std::string findings;
+  read_into(output.reader.get(), [&](std::string_view piece) { findings += piece; });
+  call.reply(decode<std::vector<Finding>>(findings, Encoding::json));
+}
+
 }  // namespace
 
 std::vector<Endpoint> host_endpoints() {
@@ -41,6 +55,7 @@ std::vector<Endpoint> host_endpoints() {
       {"GET", "/v1/drain", drain_status, {"wait"}, Access::operator_only},
       {"PUT", "/v1/drain", set_drain<true>, {}, Access::operator_only},
       {"DELETE", "/v1/drain", set_drain<false>, {}, Access::operator_only},
+      {"POST", "/v1/doctor", examine_host, {}, Access::operator_only},
   };
 }
 

@@ -9,6 +9,7 @@
 #include "supervisor/cli/subcommands.hpp"
 #include "supervisor/client/remote.hpp"
 #include "supervisor/host/paths.hpp"
+#include "supervisor/spec/findings.hpp"
 #include "supervisor/spec/requests.hpp"
 
 namespace sandglass::cli {
@@ -34,7 +35,17 @@ int mask(Arguments& arguments) {
 
 int serve(Arguments& arguments) { return become_supervisor("serve", arguments); }
 
-int doctor(Arguments& arguments) { return become_supervisor("doctor", arguments); }
+// A service has another user, home and cgroup than this process, so it examines itself.
+int doctor(Arguments& arguments) {
+  if (!uses_service()) return become_supervisor("doctor", arguments);
+  bool json = false;
+  arguments.json_flag(json);
+  arguments.parse();
+  const auto findings = Api().ask<std::vector<Finding>>({"POST", "/v1/doctor"});
+  if (json) print_json(findings);
+  for (const auto& finding : findings) print(json ? "" : finding.line());
+  return exit_code_of(findings);
+}
 
 int drain(Arguments& arguments) {
   bool wait = false;

@@ -37,6 +37,7 @@ Guest::Guest(const Premises& premises, Fd console, const Redactor& redactor, Han
       lease_(rules_),
       clock_is_late_(!is_incoming(premises.orders.boot.start)),
       was_at_work_(premises.orders.boot.saved_memory) {
+  link_.use_mailbox(duplicate(premises.files.at(slot::mailbox).get()));
   timer_.start(rules_.first_contact, [this] {
     lose({.message = fmt::format("the agent made no contact within {}", to_text(rules_.first_contact))});
   });

@@ -20,6 +20,7 @@ supervisor_sources += files(
   'serve_sandbox.cpp',
   'session.cpp',
   'spare.cpp',
+  'status_file.cpp',
   'variables.cpp',
   'warm_up.cpp',
 )

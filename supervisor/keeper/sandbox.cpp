@@ -179,12 +179,12 @@ void Sandbox::become_paused() {
   commands_.suspend_all();
   ending_ = {SandboxEnd::released, Fault::none, "the sandbox was paused"};
   destroy_vm(ending_->message);
+  progress.paused_at = time_of_ending();
   // One that was paused at its limit has it all again.
   const auto age = elapsed_since(ready_at_);
   progress.time_used =
       age >= schedule_.limit && orders_.spec.keeping.pause_at_limit ? 0s : std::min(age, schedule_.limit);
   progress.state = SandboxState::paused;
-  progress.paused_at = wall_now();
   progress.ends_at = progress.deadline_at = std::nullopt;
   progress.keeper_pid = progress.qemu_pid = std::nullopt;
   handlers_.on_ended();
@@ -281,7 +281,7 @@ void Sandbox::end_at_once(const Ending& ending) {
     ending_ = {SandboxEnd::host_fault, Fault::platform, error.what()};
   }
   if (bundle_) status_.progress.bundle = bundle_->summary();
-  status_.progress.end(*ending_, wall_now());
+  status_.progress.end(*ending_, time_of_ending());
   if (on_saved_) std::exchange(on_saved_, nullptr)(ending_->message);
   handlers_.on_ended();
   publish();
@@ -297,10 +297,16 @@ void Sandbox::destroy_vm(const std::string& cause) {
   log_.finish();
 }
 
-// The watchers are told first: they can still learn of an ending that a full disk keeps out of the file.
+// Counted on from when it was ready, as its limits are, so that a jump of the wall clock is not metered.
+Timestamp Sandbox::time_of_ending() const {
+  const auto& progress = status_.progress;
+  return progress.ready_at ? *progress.ready_at - progress.time_used + elapsed_since(ready_at_) : wall_now();
+}
+
+// The watchers are told first: they can still learn of a status that a full disk keeps out of the file.
 void Sandbox::publish() {
   handlers_.on_status();
-  replace_file(keeper_file::status, encode(status_, Encoding::json), 0600, premises_.directory);
+  status_file_.write(status_);
 }
 
 }  // namespace sandglass

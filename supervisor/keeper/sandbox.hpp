@@ -6,6 +6,7 @@
 #include "supervisor/keeper/director.hpp"
 #include "supervisor/keeper/hard_deadline.hpp"
 #include "supervisor/keeper/saver.hpp"
+#include "supervisor/keeper/status_file.hpp"
 #include "supervisor/keeper/variables.hpp"
 #include "supervisor/log/usage_log.hpp"
 
@@ -55,6 +56,7 @@ class Sandbox {
   void wind_up();
   void destroy_vm(const std::string& cause);
   std::optional<Ending> reason_to_start_no_step() const;
+  Timestamp time_of_ending() const;
   void publish();
   void expect_running() const;
 
@@ -62,6 +64,7 @@ class Sandbox {
   const Orders& orders_;
   Handlers handlers_;
   KeeperStatus status_;
+  StatusFile status_file_{premises_.directory};
   Variables variables_;
   NetworkPolicy network_;
   Redactor redactor_;

@@ -44,7 +44,8 @@ double cost_of(Duration time, std::optional<double> price_an_hour) {
 std::vector<UsageRow> daily_use(const SandboxRecord& sandbox, Timestamp now) {
   const auto& progress = sandbox.progress;
   if (sandbox.free || !progress.ready_at) return {};
-  const auto end = vanished(progress) ? last_partial_result(progress) : progress.ended_at.value_or(now);
+  auto end = vanished(progress) ? last_partial_result(progress) : progress.ended_at.value_or(now);
+  end = std::min(end, progress.deadline_at.value_or(end));  // The wall clock may have jumped.
   Timestamp from = std::chrono::floor<std::chrono::seconds>(*progress.ready_at);
   const Timestamp until = from + std::chrono::ceil<std::chrono::seconds>(end - *progress.ready_at);
   std::vector<UsageRow> rows;

@@ -16,7 +16,9 @@ using Reason = std::optional<std::string>;
 
 Reason reason_to_stand_aside(const Waiter& waiter, const HostRoom& host, const Config& config, Timestamp now) {
   if (waiter.awaits_source) return "queued until its source is uploaded";
-  if (waiter.not_before > now) return "queued for a second attempt at " + to_text(*waiter.not_before);
+  // One that is further off than it was ever set means that the wall clock has gone back.
+  if (waiter.not_before > now && waiter.not_before <= now + config.time.create_retry)
+    return "queued for a second attempt at " + to_text(*waiter.not_before);
   if (waiter.lost_run)
     return fmt::format("queued until the lost run {0} is acknowledged (`sandglass ack {0}`)", *waiter.lost_run);
   // The rest were checked at submission, but config.yaml may have changed since.

@@ -16,23 +16,12 @@
 #include "supervisor/image/builder.hpp"
 #include "supervisor/service/keeper_process.hpp"
 #include "supervisor/service/machines.hpp"
+#include "supervisor/spec/findings.hpp"
 #include "supervisor/vm/cgroup.hpp"
 #include "supervisor/vm/jail.hpp"
 
 namespace sandglass {
 namespace {
-
-struct Finding {
-  std::string check;
-  std::string status;  // ok, warning or problem.
-  std::string detail;
-
-  void fields(auto& field) {
-    field("check", check);
-    field("status", status);
-    field("detail", detail);
-  }
-};
 
 // Sandglass works, but not as well as it could. Any other Error is a problem.
 class Warning : public std::runtime_error {
@@ -172,11 +161,10 @@ int doctor(bool as_json) {
   std::vector<Finding> findings;
   for (const auto& [name, check] : checks) {
     const auto& found = findings.emplace_back(examine(name, check));
-    if (!as_json)
-      write_all(STDOUT_FILENO, fmt::format("{:8} {:12} {}\n", found.status, found.check, printable(found.detail)));
+    if (!as_json) write_all(STDOUT_FILENO, found.line());
   }
   if (as_json) write_all(STDOUT_FILENO, encode(findings, Encoding::pretty_json) + "\n");
-  return std::ranges::count(findings, "problem", &Finding::status) > 0 ? 1 : 0;
+  return exit_code_of(findings);
 }
 
 }  // namespace sandglass

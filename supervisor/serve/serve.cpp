@@ -13,6 +13,7 @@
 #include "supervisor/host/paths.hpp"
 #include "supervisor/host/tcp_socket.hpp"
 #include "supervisor/host/unix_socket.hpp"
+#include "supervisor/http/activation.hpp"
 #include "supervisor/serve/monitoring.hpp"
 #include "supervisor/serve/network_server.hpp"
 #include "supervisor/service/retention.hpp"
@@ -77,6 +78,7 @@ void serve(const ServeOptions& options, Fd& ready) {
   make_directories(home);
   check(::chdir("/"), "enter", "/");
   const Fd lock = become_the_supervisor(home);
+  const Fd service_listener = listener_from_systemd();
   Fd network_listener = place ? listen_tcp(*place) : Fd();
   const Fd metrics_listener = metrics_place ? listen_tcp(*metrics_place) : Fd();
   delegated_cgroup();  // Refuses to start rather than fail every boot.
@@ -115,6 +117,7 @@ void serve(const ServeOptions& options, Fd& ready) {
 
   if (!on_demand) journal("serving on " + home + "/" + api_socket);
   ready.reset();
+  if (service_listener) std::thread([&] { server.serve(service_listener); }).detach();
   server.serve(listener);
   ::_exit(1);
 }

@@ -13,6 +13,7 @@
 #include "supervisor/host/paths.hpp"
 #include "supervisor/host/unix_socket.hpp"
 #include "supervisor/keeper/commission.hpp"
+#include "supervisor/keeper/manifest.hpp"
 #include "supervisor/vm/cgroup.hpp"
 
 namespace sandglass {
@@ -80,6 +81,18 @@ void kill_keeper(const std::string& directory) {
   const pid_t holder = lock_holder(lock);
   const Fd process(holder > 0 ? static_cast<int>(::syscall(SYS_pidfd_open, holder, 0)) : -1);
   if (process && lock_holder(lock) == holder) ::syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0);
+}
+
+void remove_drafts(const std::string& directory) {
+  const auto remove = [](const std::string& path, auto is_draft) {
+    const Fd folder = open_if_present(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    for (const auto& name : folder ? list_directory(folder.get()) : std::vector<std::string>()) {
+      if (is_draft(name)) ::unlinkat(folder.get(), name.c_str(), 0);
+    }
+  };
+  remove(directory, [](const std::string& name) { return name.starts_with(std::string(keeper_file::status) + "."); });
+  remove(directory + "/" + keeper_file::bundle,
+         [](const std::string& name) { return name != stored_manifest && name.size() != 64; });
 }
 
 std::optional<KeeperStatus> read_keeper_status(const std::string& directory) {

@@ -19,6 +19,8 @@ KeeperProcess start_keeper(Orders orders, Lifetime lifetime);
 void commission(const KeeperProcess& spare, Orders orders);
 // Kills the keeper that works in this folder, if there is one.
 void kill_keeper(const std::string& directory);
+// Removes the files that a keeper was writing when it was killed.
+void remove_drafts(const std::string& directory);
 // What it last wrote.
 std::optional<KeeperStatus> read_keeper_status(const std::string& directory);
 

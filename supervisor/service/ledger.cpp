@@ -115,17 +115,18 @@ void conclude(Home& home, LiveSandbox& sandbox, const Progression& outcome) {
     if (outcome.message && record.account != local_account)
       record.progress.message = home.without_host_paths(*outcome.message);
     record.waiting.reset();
-    add_to_meter(record);
   };
   const auto end_and_account = [&](SandboxRecord& record) {
     end(record);
+    add_to_meter(record);
     for (const auto& day : daily_use(record, wall_now())) home.store.add_usage(day);
     if (is_lost_run(outcome)) record_loss(home.store, sandbox, record);
   };
   home.vault.drop(id);
   remove_working_files(home, sandbox);
-  if (or_journal(id, [&] { save(home, sandbox, Durability::crash, end_and_account); })) return;
-  // The next supervisor finds it unfinished, and accounts for it.
+  const bool is_stored = or_journal(id, [&] { save(home, sandbox, Durability::crash, end_and_account); });
+  sandbox.change([&](LiveSandbox::State& state) { state.ending_is_unstored = !is_stored; });
+  if (is_stored) return;
   const std::scoped_lock lock(sandbox.saving());
   auto record = sandbox.record();
   end(record);

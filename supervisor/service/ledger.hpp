@@ -15,7 +15,8 @@ void save(Home& home, LiveSandbox& sandbox, Durability durability, const RecordC
 void save_if_possible(Home& home, LiveSandbox& sandbox, const RecordChange& change,
                       Durability durability = Durability::crash);
 
-// Ends the sandbox: forgets its source and secrets, meters it, and judges it if it is a lost run.
+// Ends the sandbox: forgets its source and secrets, meters it, and judges it if it is a lost run. If the store
+// fails, it has ended in memory only, `ending_is_unstored` says so, and this is to be called again.
 void conclude(Home& home, LiveSandbox& sandbox, const Progression& outcome);
 // Meters it up to the pause, from which `outcome` comes.
 void settle_pause(Home& home, LiveSandbox& sandbox, const Progression& outcome);

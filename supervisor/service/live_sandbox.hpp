@@ -27,6 +27,7 @@ class LiveSandbox {
     std::uint64_t calls_ended = 0;
     std::uint64_t holds_begun = 0;
     std::uint64_t holds_ended = 0;
+    bool ending_is_unstored = false;
   };
 
   // Keeps an attached sandbox alive while it exists.

@@ -245,6 +245,7 @@ Progression Minder::last_word() {
   // After a power cut the file can be older than the record.
   auto progress = status && status->progress.state >= record.progress.state ? status->progress : record.progress;
   if (progress.state >= SandboxState::paused) return progress;
+  or_journal(record.id, [&] { remove_drafts(directory()); });
   const auto now = wall_now();
   Ending ending{SandboxEnd::vm_lost, Fault::platform, "its keeper died, and the VM with it"};
   if (killed_keeper_) {

@@ -68,7 +68,9 @@ Scheduler::Entries::iterator Scheduler::enter(const SandboxRecord& record, const
       .first;
 }
 
+// One whose ending is not stored stays, where it can be found, until the store works again.
 void Scheduler::leave(Entries::iterator place) {
+  if (place->second.sandbox->look([](const State& state) { return state.ending_is_unstored; })) return;
   const std::scoped_lock lock(index_mutex_);
   index_.erase(place->second.id);
   entries_.erase(place);
@@ -187,9 +189,10 @@ void Scheduler::remove_stopped() {
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto place = next++;
     auto& sandbox = *place->second.sandbox;
-    const auto stop = sandbox.look([](const State& state) { return state.stop; });
-    if (!stop || place->second.minded) continue;
-    conclude(home_, sandbox, ended_by(*stop, sandbox));
+    const auto [stop, is_unstored] =
+        sandbox.look([](const State& state) { return std::pair(state.stop, state.ending_is_unstored); });
+    if ((!stop && !is_unstored) || place->second.minded) continue;
+    conclude(home_, sandbox, is_unstored ? sandbox.record().progress : ended_by(*stop, sandbox));
     leave(place);
   }
 }
@@ -208,6 +211,7 @@ Scheduler::Line Scheduler::line_up() {
   for (auto place = entries_.begin(); place != entries_.end(); ++place) {
     const auto& entry = place->second;
     if (entry.minded || entry.paused) continue;
+    if (entry.sandbox->look([](const State& state) { return state.ending_is_unstored; })) continue;
     line.entries.push_back(place);
     auto& waiter = line.waiters.emplace_back(entry.waiter);
     waiter.awaits_source = entry.sandbox->look([](const State& state) { return state.awaits_source; });

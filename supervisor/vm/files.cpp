@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/files.hpp"
+#include "common/wire/mailbox.hpp"
 #include "supervisor/host/process.hpp"
 
 namespace sandglass {
@@ -81,6 +82,7 @@ Fd new_overlay(int directory, std::string_view blank) {
 void add_own_files(MachineFiles& files, const BootPlan& plan, int directory) {
   auto& slots = files.slots;
   if (files.blank.empty()) files.blank = blank_overlay(plan.machine.size.disk);
+  check(::ftruncate((slots[slot::mailbox] = make_memory_file("")).get(), mailbox_size), "size the mailbox");
   if (plan.start == Start::for_template) {
     const auto create = [&](const char* name) { return open_file(name, O_RDWR | O_CREAT | O_EXCL, 0600, directory); };
     write_all(create(blank_file).get(), files.blank);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/fd.hpp"
+#include "common/wire/mailbox.hpp"
 
 namespace sandglass {
 namespace {
@@ -33,7 +34,12 @@ std::vector<std::string> storage_arguments(ByteSize memory, Start start, std::si
     add_node(overlay_node(layer), slot::first_layer + layer, "driver=qcow2,read-only=on,backing=");
   }
   add_node(overlay_node(layers), slot::disk, "driver=qcow2,cache.no-flush=on,backing=");
-  arguments.insert(arguments.end(), {"-device", fmt::format("virtio-blk-device,drive={},werror=enospc", top)});
+  arguments.insert(arguments.end(), {"-device", fmt::format("virtio-blk-device,drive={},werror=enospc,serial={}", top,
+                                                            root_disk_serial)});
+  top.clear();
+  add_node("mailbox", slot::mailbox, "driver=raw,read-only=on");
+  arguments.insert(arguments.end(),
+                   {"-device", fmt::format("virtio-blk-device,drive=mailbox,num-queues=1,serial={}", mailbox_serial)});
   if (is_incoming(start)) arguments.insert(arguments.end(), {"-incoming", "defer"});
   return arguments;
 }

@@ -44,7 +44,8 @@ constexpr int root = 8;
 constexpr int disk = 9;
 constexpr int state = 10;
 constexpr int devices = 11;
-constexpr int first_layer = 12;
+constexpr int mailbox = 12;
+constexpr int first_layer = 13;
 }  // namespace slot
 
 // A disk is the image's root, then `layers` read-only overlays, and then the one that the guest writes.
