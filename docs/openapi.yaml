@@ -441,6 +441,7 @@ paths:
         - {name: tail, in: query, description: Only this many last lines, schema: {type: integer}}
         - {name: since, in: query, schema: {type: string, format: date-time}}
         - $ref: "#/components/parameters/offset"
+        - {name: skip, in: query, description: Leave out this many bytes of output, schema: {type: integer}}
         - {name: follow, in: query, description: Go on until the end, schema: {type: boolean}}
         - {name: until, in: query, description: Go on until this state, schema: {$ref: "#/components/schemas/State"}}
         - {name: hold, in: query, description: Keep an attached sandbox alive meanwhile, schema: {type: boolean}}

@@ -12,6 +12,7 @@
 #include "common/archive/unpack.hpp"
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "common/wire/frame.hpp"
 
 namespace sandglass {
 namespace {
@@ -114,6 +115,31 @@ void receive_file(const ToolRequest& request) {
     }
   });
   describe_outcome(request, request.path, true);
+}
+
+// The host reads only once it has sent everything, so the descriptions wait until then.
+void receive_files(const ToolRequest& request) {
+  ByteQueue input;
+  const auto next_frame = [&]() -> std::optional<Frame> {
+    for (;;) {
+      if (const auto frame = take_frame(input)) return frame;
+      const auto count = read_some(STDIN_FILENO, input.prepare(max_data_payload));
+      if (count == 0) return std::nullopt;
+      input.commit(count);
+    }
+  };
+  std::string lines;
+  while (const auto opening = next_frame()) {
+    const std::string path(opening->payload);
+    write_atomically(path, request.mode, [&](int file) {
+      set_attributes(file, request.attributes, path);
+      auto frame = next_frame();
+      for (; frame && frame->carries_data(); frame = next_frame()) write_all(file, frame->payload);
+      if (!frame) throw_errno("write", path, EPIPE);
+    });
+    lines += json_line(describe_in_detail(examine(path, true), path));
+  }
+  write_all(STDOUT_FILENO, lines);
 }
 
 void describe_file(const ToolRequest& request) {

@@ -8,6 +8,7 @@ namespace sandglass {
 void send_file(const ToolRequest& request);
 // The file appears whole or not at all, with its missing parents.
 void receive_file(const ToolRequest& request);
+void receive_files(const ToolRequest& request);
 void describe_file(const ToolRequest& request);
 void list_folder(const ToolRequest& request);
 void move_file(const ToolRequest& request);

@@ -28,6 +28,8 @@ Action action_of(Tool tool) {
       return send_file;
     case Tool::write:
       return receive_file;
+    case Tool::write_many:
+      return receive_files;
     case Tool::stat:
       return describe_file;
     case Tool::list:

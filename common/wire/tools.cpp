@@ -5,7 +5,8 @@
 namespace sandglass {
 
 CommandSpec tool_command(const ToolRequest& request, const std::string& user) {
-  const bool takes_input = request.tool == Tool::write || request.tool == Tool::unpack;
+  const bool takes_input =
+      request.tool == Tool::write || request.tool == Tool::write_many || request.tool == Tool::unpack;
   return {.tool = encode(request), .user = user, .input = takes_input, .raw = true};
 }
 

@@ -22,12 +22,13 @@ enum class Tool : std::uint8_t {
   adopt,
   seal,
   bundle,
-  connect
+  connect,
+  write_many  // For each file its input has frames: `open` with the path, `data`, and `end`. It describes them all.
 };
 inline std::span<const std::string_view> names_of(Tool /*tag*/) {
   static constexpr auto names =
       std::to_array<std::string_view>({"read", "write", "stat", "list", "move", "remove", "mkdir", "watch", "pack",
-                                       "unpack", "adopt", "seal", "bundle", "connect"});
+                                       "unpack", "adopt", "seal", "bundle", "connect", "write_many"});
   return names;
 }
 

@@ -12,14 +12,10 @@ std::string as_frame(const LogEvent& event) { return frame_bytes(FrameType::data
 
 std::string as_json_line(const LogEvent& event) { return encode(event, Encoding::json) + "\n"; }
 
-std::string as_text(const LogEvent& event) {
-  return event.kind == LogKind::note ? "\n[sandglass: " + *event.text + "]\n" : event.text.value_or("");
-}
-
 void reply_with_events(const Call& call, std::function<void(const LogSink&)> produce) {
   std::pair form{json_lines_type, &as_json_line};
   if (call.accepts(frames_type)) form = {frames_type, as_frame};
-  if (call.accepts("text/plain")) form = {"text/plain", as_text};
+  if (call.accepts("text/plain")) form = {"text/plain", plain_text};
   call.exchange.reply_stream(form.first, [render = form.second, produce = std::move(produce)](const ByteSink& sink) {
     produce([&](const LogEvent& event) { sink(render(event)); });
   });
@@ -33,7 +29,7 @@ std::shared_ptr<LiveSandbox> with_outputs(const Call& call) {
 void logs(const Call& call) {
   const auto sandbox = with_outputs(call);
   const LogQuery query{call.exchange.query("step"), call.query<std::uint64_t>("tail"), call.query<Timestamp>("since"),
-                       call.query<std::uint64_t>("offset").value_or(0)};
+                       call.query<std::uint64_t>("offset").value_or(0), call.query<std::uint64_t>("skip").value_or(0)};
   const auto steps = sandbox->record().progress.steps;
   if (query.step && std::ranges::count(steps, *query.step, &CommandRecord::name) == 0) {
     command_receipt(sandbox, *query.step, false, call.caller());  // Throws for a name that is unknown.
@@ -80,7 +76,7 @@ void metrics(const Call& call) {
 
 std::vector<Endpoint> output_endpoints() {
   return {
-      {"GET", "/v1/sandboxes/{id}/logs", logs, {"step", "tail", "since", "offset", "follow", "until", "hold"}},
+      {"GET", "/v1/sandboxes/{id}/logs", logs, {"step", "tail", "since", "offset", "skip", "follow", "until", "hold"}},
       {"GET", "/v1/sandboxes/{id}/console", console},
       {"GET", "/v1/sandboxes/{id}/bundle", bundle},
       {"GET", "/v1/sandboxes/{id}/bundle/manifest", manifest},
