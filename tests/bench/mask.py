@@ -69,6 +69,7 @@ def hostile_inputs(secrets: list[str]) -> dict[str, bytes]:
         "near misses, coloured letter by letter": lambda: "\x1b[1m".join(rng.choice(secrets)[:19] + " "),
         "near misses, with escaped line breaks": lambda: "\\n".join(rng.choice(secrets)[:19] + " "),
         "nested escapes": lambda: rng.choice(forms)[:2] + rng.choice(["%250A", "\\\\n", "&amp;#10;", "%5Cn"]),
+        "runs of escaped line breaks": lambda: rng.choice(["\\n", "%0A"]) * 20 + rng.choice(secrets)[1:4],
         "escape signs": lambda: rng.choice("\\%&"),
         "one-letter lines": lambda: rng.choice(ALPHANUMERICS) + "\n",
         "prefixes of shapes": lambda: rng.choice(["sk-", "ghp_", "://", "eyJ.", "?sig=", "hf_"]),
