@@ -13,6 +13,22 @@
 #include "supervisor/cli/signature.hpp"
 
 namespace sandglass {
+namespace {
+
+// From version 2.4 CLI11 refuses a colon in a name, such as ID:PATH, so it is given this instead.
+constexpr char colon_in_name = '\x7f';
+
+std::string for_parser(std::string name) {
+  std::ranges::replace(name, ':', colon_in_name);
+  return name;
+}
+
+std::string for_user(std::string text) {
+  std::ranges::replace(text, colon_in_name, ':');
+  return text;
+}
+
+}  // namespace
 
 struct Arguments::State {
   State(const std::string& name, const std::string& summary) : app(summary, name) {}
@@ -35,7 +51,7 @@ struct Arguments::State {
     Signature signature{.takes_command = takes_command};
     for (const auto* option : app.get_options()) {
       if (option->get_group().empty() || option == app.get_help_ptr()) continue;
-      const auto names = option->get_name(true, true);
+      const auto names = for_user(option->get_name(true, true));
       const auto each_name = split(names, ',');
       signature.parameters.push_back({{each_name.begin(), each_name.end()},
                                       option->get_expected_min() > 0,
@@ -67,12 +83,13 @@ void Arguments::flag(const std::string& name, bool& value, const std::string& he
 }
 
 void Arguments::required(const std::string& name, std::string& value, const std::string& help) {
-  state_->app.add_option(name, value, help)->required()->type_name("");
+  state_->app.add_option(for_parser(name), value, help)->required()->type_name("");
 }
 
 void Arguments::optional(const std::string& name, std::optional<std::string>& value, const std::string& help) {
-  state_->app.add_option_function<std::string>(
-                 name, [&value](const std::string& text) { value = text; }, help)
+  state_->app
+      .add_option_function<std::string>(
+          for_parser(name), [&value](const std::string& text) { value = text; }, help)
       ->type_name(name.starts_with('-') ? "VALUE" : "");
 }
 
@@ -82,8 +99,8 @@ void Arguments::repeated(const std::string& name, std::vector<std::string>& valu
     values = results;
     return true;
   };
-  auto* option =
-      state_->app.add_option(name, CLI::callback_t(keep), help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  auto* option = state_->app.add_option(for_parser(name), CLI::callback_t(keep), help)
+                     ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   name.starts_with('-') ? option->type_name("VALUE...") : option->expected(1, -1)->allow_extra_args();
 }
 
@@ -107,10 +124,11 @@ void Arguments::parse() {
   };
   try {
     app.parse(std::vector(state_->words.rbegin(), state_->words.rend()));
-  } catch (const CLI::Success& help) {
-    std::exit(app.exit(help));
+  } catch (const CLI::Success&) {
+    write_all(STDOUT_FILENO, for_user(app.help()));
+    std::exit(0);
   } catch (const CLI::ParseError& error) {
-    throw refuse(printable(error.what()));
+    throw refuse(printable(for_user(error.what())));
   }
   auto extra = app.remaining();
   std::erase(extra, "--");
