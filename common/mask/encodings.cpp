@@ -1,13 +1,20 @@
 #include "common/mask/encodings.hpp"
 
 #include <algorithm>
-#include <cstdint>
+#include <array>
 
 #include "common/base/text.hpp"
 #include "common/mask/alphabet.hpp"
 
 namespace sandglass::mask {
 namespace {
+
+constexpr std::string_view table = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+// At each alignment, how many bits of the first byte share a digit with the byte before.
+constexpr std::array<std::uint16_t, 3> shared_bits{0, 4, 2};
+// What stands in for them. No ASCII byte starts so, and neither starts as the other does.
+constexpr std::array<std::uint16_t, 3> stand_ins{0, 0b1000, 0b11};
 
 std::size_t digits_touched_by(std::size_t bytes) { return (8 * bytes + 5) / 6; }
 
@@ -22,7 +29,6 @@ std::uint32_t take_character(std::string_view& text) {
 }  // namespace
 
 std::string base64_from(std::string_view bytes, std::size_t alignment) {
-  constexpr std::string_view table = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string encoded((alignment + bytes.size() + 2) / 3 * 4, '=');
   char* out = encoded.data() + alignment;
   std::uint32_t bits = 0;
@@ -38,6 +44,26 @@ std::string base64_from(std::string_view bytes, std::size_t alignment) {
 
 std::size_t base64_core_size(std::size_t size, std::size_t alignment) {
   return 8 * (alignment + size) / 6 - digits_touched_by(alignment);
+}
+
+Base64Reader::Base64Reader(std::size_t alignment) : bits_(stand_ins[alignment]), count_(shared_bits[alignment]) {}
+
+char Base64Reader::first_byte_at(char byte, std::size_t alignment) {
+  const unsigned own_bits = 8 - shared_bits[alignment];
+  return static_cast<char>(stand_ins[alignment] << own_bits | (byte & ((1U << own_bits) - 1)));
+}
+
+bool Base64Reader::add(char digit) {
+  const std::size_t value = table.find(digit);
+  bits_ = bits_ << 6U | (value & 63U);
+  count_ += 6;
+  return value != std::string_view::npos;
+}
+
+std::optional<char> Base64Reader::take() {
+  if (count_ < 8) return std::nullopt;
+  count_ -= 8;
+  return static_cast<char>(bits_ >> count_);
 }
 
 std::string to_utf16(std::string_view text, std::endian order) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +14,24 @@ namespace sandglass::mask {
 std::string base64_from(std::string_view bytes, std::size_t alignment);
 // How many of those digits the first `size` bytes decide alone, whatever follows them.
 std::size_t base64_core_size(std::size_t size, std::size_t alignment);
+
+// Reads base64 from the digit at which base64_from starts. Unless `alignment` is 0, the first byte's high bits came
+// before that digit, and it is given as first_byte_at(byte, alignment).
+class Base64Reader {
+ public:
+  explicit Base64Reader(std::size_t alignment = 0);
+
+  static char first_byte_at(char byte, std::size_t alignment);
+
+  // Returns false for what is no digit.
+  bool add(char digit);
+  // The byte that the last digit has completed, if any.
+  std::optional<char> take();
+
+ private:
+  std::uint16_t bits_;
+  std::uint16_t count_;
+};
 
 // A byte that is not valid UTF-8 is taken for Latin-1.
 std::string to_utf16(std::string_view text, std::endian order);

@@ -20,6 +20,7 @@ struct Layers {
   char first = 0;
   char second = 0;
 
+  bool operator==(const Layers&) const = default;
   bool full() const { return second != 0; }
   Layers plus(char sign) const { return first == 0 ? Layers{sign, 0} : Layers{first, sign}; }
 };

@@ -14,6 +14,8 @@ namespace {
 // A URL in JSON in JSON is as deep as secrets go.
 constexpr int deepest_part = 3;
 constexpr std::size_t base64_line = 76;
+// So many bytes decide a head's digits, at any alignment.
+constexpr std::size_t decoded_head_size = head_size * 3 / 4 + 1;
 
 bool contains(std::string_view text, char byte) { return text.find(byte) != std::string_view::npos; }
 
@@ -71,7 +73,9 @@ class FormMaker {
       const std::size_t least = base64_core_size(telling_, alignment);
       const std::string once = base64_from(value_, alignment);
       for (std::string& spelling : in_both_alphabets(once)) {
-        add_base64_of(std::string_view(spelling).substr(0, base64_core_size(value_.size(), alignment)), least);
+        const Form core{spelling.substr(0, base64_core_size(value_.size(), alignment)), least};
+        add_base64_of(core.text, least);
+        add_rewrapped(core, base64_core_size(3 - alignment, alignment));
         forms_.loose.push_back({std::move(spelling), least});
       }
     }
@@ -93,14 +97,36 @@ class FormMaker {
     add_loose(text, std::max(without_noise(respell(value_.substr(0, telling_))).size(), shortest_derived));
   }
 
-  // If the first encoding was wrapped, each of its line breaks shifts the alignment of the second, at a place that
-  // depends on the text before the secret. Small pieces pick up the match again soon after. A short secret
-  // has no room for them, and a very long one would need too many.
+  // Small pieces pick up the match again after a line break of a kind that no head has. A short secret has no room for
+  // them, and a very long one would need too many.
   void add_base64_of(std::string_view once, std::size_t least) {
     for (std::size_t alignment = 0; alignment < 3; ++alignment) {
       Form twice{base64_from(once, alignment), base64_core_size(least, alignment)};
       if (value_.size() > 40 && value_.size() <= 512) twice.piece = long_prefix;
       forms_.loose.push_back(std::move(twice));
+    }
+  }
+
+  // Lines hold whole groups of four digits. The first group ends after `first_group` digits of `once`.
+  void add_rewrapped(const Form& once, std::size_t first_group) {
+    std::vector<Needle> needles;
+    add_needles(once, needles);
+    for (const auto& [text, least] : needles) {
+      const std::string start(text.substr(0, decoded_head_size));
+      add_heads(start, least);
+      for (std::size_t at = first_group; at < start.size(); at += 4)
+        add_heads(std::string(start).insert(at, "\n"), least);
+      for (std::size_t alignment = 0; alignment < 3; ++alignment) {
+        Form& decoded = forms_.rewrapped.decoded.emplace_back(Form{std::string(text), least, text.size()});
+        decoded.text[0] = Base64Reader::first_byte_at(text[0], alignment);
+      }
+    }
+  }
+
+  void add_heads(std::string_view start, std::size_t least) {
+    for (std::size_t alignment = 0; alignment < 3; ++alignment) {
+      std::string& head = forms_.rewrapped.heads.emplace_back(base64_from(start, alignment));
+      head.resize(std::min(head_size, base64_core_size(least, alignment)));
     }
   }
 
@@ -136,6 +162,15 @@ void add_value(std::string_view value, Forms& forms, int depth) {
 }
 
 }  // namespace
+
+void add_needles(const Form& form, std::vector<Needle>& needles) {
+  const std::string_view text = form.text;
+  const std::string_view first = text.substr(0, 2 * form.piece);
+  needles.push_back({first, std::min(form.least, first.size())});
+  for (std::size_t at = form.piece; at + form.piece <= text.size(); at += form.piece) {
+    needles.push_back({text.substr(at, 2 * form.piece), form.piece});
+  }
+}
 
 void add_forms(std::string_view secret, Forms& forms) {
   if (trim(secret).size() >= shortest_secret) add_value(trim(secret), forms, 0);

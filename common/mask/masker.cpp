@@ -29,7 +29,7 @@ class SecretSet {
  public:
   explicit SecretSet(Forms forms)
       : exact(std::move(forms.exact), Escapes::ignore),
-        loose(std::move(forms.loose), Escapes::undo),
+        loose(std::move(forms.loose), Escapes::undo, std::move(forms.rewrapped)),
         swallowed(std::move(forms.swallowed), Escapes::ignore) {}
 
   NeedleIndex exact;

@@ -2,6 +2,7 @@ mask_sources = files(
   'encodings.cpp',
   'escapes.cpp',
   'forms.cpp',
+  'gaps.cpp',
   'key_body.cpp',
   'masker.cpp',
   'needle_index.cpp',

@@ -8,7 +8,6 @@
 namespace sandglass::mask {
 namespace {
 
-constexpr std::size_t head_size = 20;
 constexpr std::size_t long_head = 14;
 constexpr std::size_t opening_size = 4;
 
@@ -27,18 +26,10 @@ std::uint64_t opening(std::string_view text) {
   return word << 32U;
 }
 
-// Cuts each form into needles that overlap by half. Their matches merge again, and neither the work at one place nor
-// the text that is held back grows with the size of a secret.
-std::vector<Needle> needles_of(const std::vector<Form>& forms) {
+std::vector<Needle> needles_of(const std::vector<Form>& forms, const std::vector<std::string>& leads = {}) {
   std::vector<Needle> needles;
-  for (const Form& form : forms) {
-    const std::string_view text = form.text;
-    const std::string_view first = text.substr(0, 2 * form.piece);
-    needles.push_back({first, std::min(form.least, first.size())});
-    for (std::size_t at = form.piece; at + form.piece < text.size(); at += form.piece) {
-      needles.push_back({text.substr(at, 2 * form.piece), form.piece});
-    }
-  }
+  for (const Form& form : forms) add_needles(form, needles);
+  for (const std::string& lead : leads) needles.push_back({lead, only_a_lead});
   return needles;
 }
 
@@ -116,7 +107,12 @@ class NeedleIndex::Search {
   }
 
   void attempt(std::size_t start) {
-    const Attempt result = index_.trie_.match_start_of(text_.substr(start), stream_);
+    const Attempt result = index_.trie_.match_start_of(text_.substr(start), stream_, gaps_);
+    record(start, result);
+    if (result.lead) record(start, index_.decoded_trie_.match_decoded_start_of(text_.substr(start), stream_, gaps_));
+  }
+
+  void record(std::size_t start, const Attempt& result) {
     if (result.length > 0) matches_.push_back({start, start + result.length});
     if (result.live) first_live_ = std::min(first_live_, start);
   }
@@ -126,6 +122,7 @@ class NeedleIndex::Search {
   Stream stream_;
   std::vector<Span>& matches_;
   std::size_t first_live_;
+  Gaps gaps_;
 };
 
 template <typename Word>
@@ -134,7 +131,7 @@ NeedleIndex::Samples<Word>::Samples(std::span<const Needle> needles, std::size_t
   std::vector<const char*> heads;
   std::size_t shortest = longest_head;
   for (const Needle& needle : needles) {
-    const std::size_t size = std::min(needle.least, head_size);
+    const std::size_t size = std::min({needle.least, needle.text.size(), head_size});
     if (size < shortest_head || size > longest_head) continue;
     heads.push_back(needle.text.data());
     shortest = std::min(shortest, size);
@@ -148,13 +145,16 @@ NeedleIndex::Samples<Word>::Samples(std::span<const Needle> needles, std::size_t
 }
 
 // Moving a vector leaves its strings, and so the needles' bytes, where they are.
-NeedleIndex::NeedleIndex(std::vector<Form> forms, Escapes escapes)
-    : NeedleIndex(needles_of(forms), std::move(forms), escapes) {}
+NeedleIndex::NeedleIndex(std::vector<Form> forms, Escapes escapes, Rewrapped rewrapped)
+    : NeedleIndex(needles_of(forms, rewrapped.heads), std::move(forms), escapes, std::move(rewrapped)) {}
 
-NeedleIndex::NeedleIndex(const std::vector<Needle>& needles, std::vector<Form>&& forms, Escapes escapes)
+NeedleIndex::NeedleIndex(const std::vector<Needle>& needles, std::vector<Form>&& forms, Escapes escapes,
+                         Rewrapped&& rewrapped)
     : forms_(std::move(forms)),
+      rewrapped_(std::move(rewrapped)),
       escapes_(escapes),
       trie_(needles, escapes),
+      decoded_trie_(needles_of(rewrapped_.decoded), escapes),
       long_heads_(needles, long_head, head_size),
       short_heads_(needles, shortest_secret, long_head - 1),
       openings_(needles.size() * opening_size) {

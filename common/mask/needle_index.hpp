@@ -18,7 +18,7 @@ namespace sandglass::mask {
 
 class NeedleIndex {
  public:
-  NeedleIndex(std::vector<Form> forms, Escapes escapes);
+  NeedleIndex(std::vector<Form> forms, Escapes escapes, Rewrapped rewrapped = {});
   NeedleIndex(const NeedleIndex&) = delete;
   NeedleIndex& operator=(const NeedleIndex&) = delete;
 
@@ -42,11 +42,13 @@ class NeedleIndex {
   };
   class Search;
 
-  NeedleIndex(const std::vector<Needle>& needles, std::vector<Form>&& forms, Escapes escapes);
+  NeedleIndex(const std::vector<Needle>& needles, std::vector<Form>&& forms, Escapes escapes, Rewrapped&& rewrapped);
 
   std::vector<Form> forms_;
+  Rewrapped rewrapped_;
   Escapes escapes_;
   NeedleTrie trie_;
+  NeedleTrie decoded_trie_;
   Samples<std::uint64_t> long_heads_;
   Samples<std::uint32_t> short_heads_;
   // The first one, two, three and four bytes of each needle.

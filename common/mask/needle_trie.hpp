@@ -9,19 +9,19 @@
 #include <vector>
 
 #include "common/mask/findings.hpp"
+#include "common/mask/forms.hpp"
+#include "common/mask/gaps.hpp"
 
 namespace sandglass::mask {
 
-// Any prefix of `text` that has at least `least` bytes is a match.
-struct Needle {
-  std::string_view text;
-  std::size_t least = 0;
-};
+// The `least` of a needle that is no match by itself, but is reported in Attempt::lead.
+constexpr std::size_t only_a_lead = UINT16_MAX;
 
 // Whether a needle also matches when it has been escaped, once or twice.
 enum class Escapes : std::uint8_t { ignore, undo };
 
-// No match spans more text than this, however many escaped line breaks pad it.
+// However many escaped line breaks pad a match, it spans at most this much text up to the end of their first run, and
+// as much again after that.
 constexpr std::size_t longest_match = 4096;
 
 struct Attempt {
@@ -29,6 +29,7 @@ struct Attempt {
   std::size_t length = 0;
   // Whether more text could give a longer one.
   bool live = false;
+  bool lead = false;
 };
 
 class NeedleTrie {
@@ -36,7 +37,10 @@ class NeedleTrie {
   // The needles' bytes must outlive the trie.
   NeedleTrie(std::vector<Needle> needles, Escapes escapes);
 
-  Attempt match_start_of(std::string_view text, Stream stream) const;
+  // `text` reaches to the end of the one that `gaps` knows. What an attempt from earlier in it covers may be left out.
+  Attempt match_start_of(std::string_view text, Stream stream, Gaps& gaps) const;
+  // The same for what `text` decodes to as base64, at any alignment and less its noise.
+  Attempt match_decoded_start_of(std::string_view text, Stream stream, Gaps& gaps) const;
   // Whether a match can begin with an escape. If not, a lone % at the end of a progress bar is not held back.
   bool may_start_escaped() const { return may_start_escaped_; }
 
@@ -49,10 +53,12 @@ class NeedleTrie {
     std::uint16_t depth = 0;
     std::uint16_t least = 0;
     bool has_escape_sign = false;
+    bool ends_lead = false;
   };
+  template <bool Decodes>
   class Walk;
 
-  void build(std::size_t index, std::span<const Needle> sorted, std::size_t parent_depth);
+  void build(std::size_t index, std::span<Needle> needles, std::size_t parent_depth);
   const Node* child(const Node& parent, char byte) const;
 
   // The root comes first, and siblings are adjacent.

@@ -3,9 +3,7 @@
 #include <bit>
 #include <tuple>
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "common/mask/vectors.hpp"
 
 namespace sandglass::mask {
 namespace {
@@ -139,16 +137,50 @@ constexpr std::size_t lanes = 32;
   }
   return end;
 }
+
+// Likewise. A byte above 127 looks up as the one 128 below it.
+[[gnu::target(SANDGLASS_AVX512)]] std::size_t scan_avx512(PrefixScanner::Letters letters, std::string_view text,
+                                                          std::size_t end, std::vector<std::uint32_t>& ends) {
+  for (; end + 2 * lanes <= text.size() + 1; end += 2 * lanes) {
+    __m512i groups = _mm512_set1_epi8(-1);
+#pragma GCC unroll 4
+    for (std::size_t place = 0; place < width; ++place) {
+      const std::uint8_t* table = letters[place].data();
+      const __m512i bytes = _mm512_loadu_si512(text.data() + end - width + place);
+      groups &= _mm512_permutex2var_epi8(_mm512_loadu_si512(table), bytes, _mm512_loadu_si512(table + 64));
+    }
+    for (auto bits = ~bytes_equal(groups, 0); bits != 0; bits &= bits - 1) ends.push_back(end + std::countr_zero(bits));
+  }
+  return end;
+}
 #endif
 
 }  // namespace
 
 PrefixScanner::PrefixScanner(std::span<const Shape> shapes) : nibbles_(nibbles_of(shapes)) {
-  for (const Shape& shape : shapes) by_ending_[hash_of_ending(shape.prefix)].push_back(&shape);
+  for (const Shape& shape : shapes) {
+    by_ending_[hash_of_ending(shape.prefix)].push_back(&shape);
+    add_letters(shape);
+  }
   for (std::size_t byte = 0; byte < bytes_.size(); ++byte) {
-    for (std::size_t place = 0; place < width; ++place) {
-      const std::uint32_t groups = nibbles_[place][0][byte % 16] & nibbles_[place][1][byte / 16];
-      bytes_[byte] |= groups << (8 * place);
+    for (std::size_t place = 0; place < width; ++place)
+      bytes_[byte] |= std::uint32_t{letters_[place][byte % 128]} << (8 * place);
+  }
+}
+
+// Any group would be right. The best is one whose nibbles already let the prefix through.
+void PrefixScanner::add_letters(const Shape& shape) {
+  const std::string_view ending = shape.prefix.substr(shape.prefix.size() - std::min(shape.prefix.size(), width));
+  const std::size_t open_places = width - ending.size();
+  unsigned groups = 0xff;
+  for (std::size_t place = 0; place < width; ++place) {
+    const char byte = place < open_places ? '\x7f' : ending[place - open_places];
+    groups &= nibbles_[place][0][byte % 16] & nibbles_[place][1][byte / 16];
+  }
+  for (std::size_t place = 0; place < width; ++place) {
+    for (std::size_t byte = 0; byte < letters_[place].size(); ++byte) {
+      const auto seen = shape.ignores_case() ? to_lower(static_cast<char>(byte)) : static_cast<char>(byte);
+      if (place < open_places || seen == ending[place - open_places]) letters_[place][byte] |= std::bit_floor(groups);
     }
   }
 }
@@ -157,6 +189,7 @@ void PrefixScanner::scan(std::string_view text, std::size_t first_end, std::vect
   if (first_end < width && text.size() >= shortest_prefix) ends.push_back(shortest_prefix);
   first_end = std::max(first_end, width);
 #ifdef __x86_64__
+  if (has_avx512()) first_end = scan_avx512(letters_, text, first_end, ends);
   if (__builtin_cpu_supports("avx2")) first_end = scan_avx2(nibbles_, text, first_end, ends);
 #endif
   scan_bytewise(text, first_end, ends);

@@ -26,6 +26,8 @@ class PrefixScanner {
   static constexpr std::size_t width = 4;
   // For each place and each half of a byte, a bit for every group that allows each of its 16 values.
   using Nibbles = std::array<std::array<std::array<std::uint8_t, 16>, 2>, width>;
+  // For each place, a bit for every group that has each byte of ASCII there. This lets less through.
+  using Letters = std::array<std::array<std::uint8_t, 128>, width>;
 
  private:
   static constexpr std::size_t shortest_prefix = 3;
@@ -35,10 +37,12 @@ class PrefixScanner {
     return (folded(3) << 16U | folded(2) << 8U | folded(1)) * 0x9e3779b1U >> 24U;
   }
 
+  void add_letters(const Shape& shape);
   void scan_bytewise(std::string_view text, std::size_t first_end, std::vector<std::uint32_t>& ends) const;
 
   Nibbles nibbles_{};
-  // The same for whole bytes, with the four places in one word.
+  Letters letters_{};
+  // The same, with the four places in one word.
   std::array<std::uint32_t, 256> bytes_{};
   std::array<std::vector<const Shape*>, 256> by_ending_;
 };

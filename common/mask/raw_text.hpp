@@ -12,20 +12,29 @@ class RawText {
  public:
   explicit RawText(Offset start) : start_(start) {}
 
-  void append(std::string_view bytes, Stream /*stream*/) { text_ += bytes; }
+  // `bytes` must last until the next `forget`. They are not copied if nothing is kept from before.
+  void append(std::string_view bytes, Stream /*stream*/) {
+    if (kept_.empty()) {
+      borrowed_ = bytes;
+    } else {
+      kept_ += bytes;
+    }
+  }
   void forget(std::size_t count) {
-    text_.erase(0, count);
+    kept_ = text().substr(count);
+    borrowed_ = {};
     start_ += count;
   }
 
-  std::string_view text() const { return text_; }
+  std::string_view text() const { return kept_.empty() ? borrowed_ : kept_; }
   static std::size_t undecided() { return 0; }
   Offset offset_of(std::size_t position) const { return start_ + position; }
   Offset mask_from(std::size_t position) const { return offset_of(position); }
   std::size_t position_of(Offset offset) const { return offset - start_; }
 
  private:
-  std::string text_;
+  std::string kept_;
+  std::string_view borrowed_;
   Offset start_;
 };
 

@@ -5,11 +5,8 @@
 #include <cstring>
 #include <utility>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "common/mask/alphabet.hpp"
+#include "common/mask/vectors.hpp"
 
 namespace sandglass::mask {
 namespace {
@@ -90,6 +87,14 @@ std::size_t copy_visible(const char* chunk, std::uint64_t visible, char* out) {
   return count;
 }
 
+// Adding a break's bit to the run of noise bits around it carries into the visible byte after the run.
+std::uint64_t line_starts(std::uint64_t visible, std::uint64_t breaks, bool& gap_has_break) {
+  const std::uint64_t with_breaks = ~visible + (breaks & ~visible);
+  const std::uint64_t sum = with_breaks + (gap_has_break ? 1 : 0);
+  gap_has_break = (with_breaks < ~visible) | (sum < with_breaks);
+  return sum & visible;
+}
+
 // The index of the set bit that has `rank` set bits below it.
 std::size_t select_bit(std::uint64_t bits, std::size_t rank) {
   for (auto clear = ~bits; clear != 0 && std::cmp_less_equal(std::countr_zero(clear), rank); clear &= clear - 1) ++rank;
@@ -117,12 +122,40 @@ std::string without_noise(std::string_view text) {
   return std::string(visible.text());
 }
 
+#ifdef __x86_64__
+// The usual case, in which all noise is line breaks and no gap is long. Since a write to the buffer could change any
+// member, it works on copies, which stay in registers.
+[[gnu::target(SANDGLASS_AVX512)]] std::size_t VisibleText::append_plain_chunks(std::string_view bytes) {
+  if (gap_ > longest_gap - chunk_size) return 0;
+  char* const buffer = buffer_.data();
+  std::size_t size = size_;
+  bool gap_has_break = gap_has_break_;
+  std::size_t at = 0;
+  for (; at + chunk_size <= bytes.size(); at += chunk_size) {
+    const __m512i chunk = _mm512_loadu_si512(&bytes[at]);
+    const std::uint64_t breaks = bytes_equal(chunk, '\n') | bytes_equal(chunk, '\r');
+    if (~breaks == 0 || (bytes_equal(chunk, 0) | bytes_equal(chunk, '\x1b')) != 0) break;
+    chunks_.push_back({end_ + at, forgotten_ + size, ~breaks, line_starts(~breaks, breaks, gap_has_break)});
+    _mm512_storeu_si512(buffer + size, _mm512_mask_compress_epi8(chunk, ~breaks, chunk));
+    size += std::popcount(~breaks);
+  }
+  if (at > 0) gap_ = std::countl_zero(chunks_.back().visible);
+  size_ = size;
+  gap_has_break_ = gap_has_break;
+  end_ += at;
+  return at;
+}
+#endif
+
 void VisibleText::append(std::string_view bytes, Stream stream) {
   std::string joined = std::exchange(undecided_, {});
   if (!joined.empty()) bytes = joined.append(bytes);
   buffer_.resize(std::max(buffer_.size(), size_ + bytes.size() + chunk_size));
   while (!bytes.empty()) {
-    const std::size_t taken = append_chunk(bytes, stream);
+#ifdef __x86_64__
+    if (has_avx512()) bytes.remove_prefix(append_plain_chunks(bytes));
+#endif
+    const std::size_t taken = bytes.empty() ? 0 : append_chunk(bytes, stream);
     if (taken == 0) break;
     bytes.remove_prefix(taken);
   }
@@ -146,7 +179,7 @@ void VisibleText::append(std::string_view bytes, Stream stream) {
     if (size == 0) return 0;
   }
   visible = limit_gap(visible & low_bits(size), size);
-  const std::uint64_t starts_line = line_starts(visible, breaks & low_bits(size));
+  const std::uint64_t starts_line = line_starts(visible, breaks & low_bits(size), gap_has_break_);
   if (visible != 0) chunks_.push_back({end_, forgotten_ + size_, visible, starts_line});
   size_ += copy_visible(chunk, visible, buffer_.data() + size_);
   end_ += size;
@@ -158,14 +191,6 @@ inline std::uint64_t VisibleText::limit_gap(std::uint64_t visible, std::size_t s
   if (allowed < size && (visible & low_bits(allowed + 1)) == 0) visible |= std::uint64_t{1} << allowed;
   gap_ = visible == 0 ? gap_ + size : size - std::bit_width(visible);
   return visible;
-}
-
-// Adding a break's bit to the run of noise bits around it carries into the visible byte after the run.
-inline std::uint64_t VisibleText::line_starts(std::uint64_t visible, std::uint64_t breaks) {
-  const std::uint64_t with_breaks = ~visible + (breaks & ~visible);
-  const std::uint64_t sum = with_breaks + (gap_has_break_ ? 1 : 0);
-  gap_has_break_ = with_breaks < ~visible || sum < with_breaks;
-  return sum & visible;
 }
 
 void VisibleText::forget(std::size_t count) {

@@ -51,9 +51,9 @@ class VisibleText {
     bool starts_line;
   };
 
+  std::size_t append_plain_chunks(std::string_view bytes);
   std::size_t append_chunk(std::string_view rest, Stream stream);
   std::uint64_t limit_gap(std::uint64_t visible, std::size_t size);
-  std::uint64_t line_starts(std::uint64_t visible, std::uint64_t breaks);
   std::vector<Chunk>::const_iterator chunk_of(std::size_t position) const;
   Place place_of(std::size_t position) const;
 

@@ -164,14 +164,31 @@ def test_an_encoding_is_masked_whatever_surrounds_the_secret(mask, pipeline, see
         assert sum(steady[len(encoded[0]) - len(tail):]) <= (5 if twice else 1)
 
 
-def test_masking_resumes_after_a_wrap_inside_the_first_of_two_encodings(mask):
-    secret = "".join(random.Random(0).choices(ALPHANUMERICS, k=160))
-    for before in range(0, 57, 4):
-        encoded = output_of(["sh", "-c", "base64 | base64 -w0"], b"\0" * before + secret.encode())
-        _, *after_marks = mask([secret], encoded).split(b"***")
-        # The last stretch has the padding, and may be too short to match.
-        assert all(len(shown) <= 24 for shown in after_marks[:-1])
-        assert len(after_marks[-1]) <= 50
+@pytest.mark.parametrize("size", [8, 12, 20, 31, 57, 130, 600])
+@pytest.mark.parametrize("first, second", [
+    ("base64", "base64"), ("base64", "base64 -w0"), ("basenc --base64url", "base64"), ("openssl base64", "base64"),
+    ("base64", r"base64 | sed -z 's/\n/\\n/g'")])
+def test_a_wrap_inside_the_first_of_two_encodings_shows_nothing(mask, first, second, size):
+    """Three lines of the first encoding bring the secret to every column, at each alignment of the second."""
+    rng = random.Random(size)
+    secret = "".join(rng.choices(ALPHANUMERICS + "~?>", k=size))
+    line = 48 if "openssl" in first else 57
+    slot = 3 * line * (2 + size // (3 * line))
+
+    def encoded(inner):
+        text = b"".join((b"\0" * before + inner).ljust(slot, b"\0") for before in range(3 * line))
+        return output_of(["sh", "-c", f"{first} | {second}"], text)
+
+    printed, blank = encoded(secret.encode()), encoded(b"\0" * size)
+    stretches = mask([secret], printed).split(b"***")
+    assert len(stretches) == 3 * line + 1
+    end = 0
+    for stretch in stretches:
+        begin = printed.index(stretch, end)
+        end = begin + len(stretch)
+        # Digits at either edge are shared with the neighbours, and up to three may show before a line break.
+        edge = 8 if stretch.endswith(b"\n") else 5
+        assert stretch[4:-edge] == blank[begin:end][4:-edge]
 
 
 @pytest.mark.parametrize("encoding", ["UTF-16LE", "UTF-16BE"])

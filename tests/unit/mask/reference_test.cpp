@@ -2,8 +2,10 @@
 // common.
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include "common/base/text.hpp"
+#include "common/mask/encodings.hpp"
 #include "common/mask/forms.hpp"
 #include "common/mask/parts.hpp"
 #include "common/mask/visible_text.hpp"
@@ -40,6 +42,12 @@ std::vector<Byte> bytes_of(std::string_view text, bool skip_noise) {
   return bytes;
 }
 
+std::size_t mask_from(const Byte* start) {
+  std::size_t begin = start->offset;
+  for (std::size_t later = 1; later <= 3; ++later) begin = start[later].starts_line ? start[later].offset : begin;
+  return begin;
+}
+
 // `ends` has, for each offset, the furthest end of a match that begins there.
 void mark_matches(const std::vector<Byte>& bytes, std::string_view needle, std::size_t least, bool in_colour_code,
                   std::vector<std::size_t>& ends) {
@@ -50,9 +58,36 @@ void mark_matches(const std::vector<Byte>& bytes, std::string_view needle, std::
     std::size_t length = 0;
     while (length < size && start + length != end && start[length].value == wanted[length]) ++length;
     if (length < least || (in_colour_code && !start->in_colour_code)) continue;
-    std::size_t begin = start->offset;
-    for (std::size_t later = 1; later <= 3; ++later) begin = start[later].starts_line ? start[later].offset : begin;
-    ends[begin] = std::max(ends[begin], start[length - 1].offset + 1);
+    ends[mask_from(start)] = std::max(ends[mask_from(start)], start[length - 1].offset + 1);
+  }
+}
+
+// Where a match of `form` ends in what `digits` decode to, or 0.
+std::size_t end_of_decoded(std::span<const Byte> digits, std::size_t alignment, const mask::Form& form) {
+  mask::Base64Reader reader(alignment);
+  std::size_t length = 0;
+  std::size_t end = 0;
+  for (const Byte& digit : digits) {
+    if (length == form.text.size() || !reader.add(digit.value)) break;
+    const auto byte = reader.take();
+    if (!byte || mask::is_noise(*byte)) continue;
+    if (*byte != form.text[length]) break;
+    if (++length >= form.least) end = digit.offset + 1;
+  }
+  return end;
+}
+
+void mark_rewrapped(std::span<const Byte> bytes, const mask::Rewrapped& rewrapped, std::vector<std::size_t>& ends) {
+  std::string text;
+  for (const Byte& byte : bytes) text += byte.value;
+  for (const std::string& head : std::set(rewrapped.heads.begin(), rewrapped.heads.end())) {
+    for (auto at = text.find(head); at != std::string::npos; at = text.find(head, at + 1)) {
+      std::size_t& end = ends[mask_from(&bytes[at])];
+      for (const mask::Form& form : rewrapped.decoded) {
+        for (std::size_t alignment = 0; alignment < 3; ++alignment)
+          end = std::max(end, end_of_decoded(bytes.subspan(at), alignment, form));
+      }
+    }
   }
 }
 
@@ -67,6 +102,7 @@ std::string reference(const mask::Forms& forms, std::string_view text) {
       }
     }
   }
+  mark_rewrapped(bytes_of(text, true), forms.rewrapped, ends);
   std::string output;
   std::size_t covered = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -121,6 +157,10 @@ TEST_CASE("the masker agrees with a naive search over random secrets, noise and 
     while (text.size() < 1000) {
       text += dice.sighting_of(dice.below(4) == 0 ? forms.exact : forms.loose);
       if (dice.below(4) == 0) text += dice.noise() + dice.sighting_of(forms.swallowed);
+      if (dice.below(4) == 0) {
+        const auto once = mask::base64_from(dice.word(dice.below(60)) + secrets[0], 0);
+        text += dice.sighting_of({{mask::base64_from(mask::wrapped(once, 1 + dice.below(80)), dice.below(3))}});
+      }
       text += dice.word(dice.below(12));
     }
     const auto set = set_of(secrets);

@@ -103,6 +103,15 @@ TEST_CASE("matches that overlap become one mark") {
   CHECK(hidden({"abcd"}, "<abcdabcd>") == "<******>");
 }
 
+TEST_CASE("a run of escaped line breaks hides no secret, though each of them could begin one") {
+  const std::vector<std::string> secrets{"nice-secret-value", "0Another-secret"};
+  CHECK(hidden(secrets, "<nice-" + repeated("\\n", 300) + "secret" + repeated("\\r\\n", 9) + "-value>") == "<***>");
+  CHECK(hidden(secrets, "<n" + repeated("\\n", 300) + "ice-secret-value>") == "<***>");
+  CHECK(hidden(secrets, "<" + repeated("%0A", 300) + "%0Dnother-secret>") == "<%***>");
+  const std::string endless = masked(set_of(secrets), Shapes::keep, repeated("\\n", 50000) + "\\rice-secret-value>");
+  CHECK(endless.ends_with("\\n\\***>"));
+}
+
 TEST_CASE("endless input is never held without bound") {
   const std::string key = std::string("-----BEGIN ") + "PRIVATE KEY-----\n";
   const std::vector<std::pair<std::string, std::string>> streams{
