@@ -81,12 +81,15 @@ std::optional<std::string_view> FileTool::read_line(std::optional<Duration> pati
   }
 }
 
-Entry FileTool::outcome() {
-  const auto line = read_line();
-  if (!line) throw Error(Code::conflict, "the image's agent is too old to describe a file; build the image again");
-  Entry entry{decode<FileInfo>(*line, Encoding::json)};
+std::vector<Entry> FileTool::outcomes(std::size_t count) {
+  std::vector<Entry> entries;
+  while (entries.size() < count) {
+    const auto line = read_line();
+    if (!line) throw Error(Code::conflict, "the image's agent is too old to describe a file; build the image again");
+    entries.push_back({decode<FileInfo>(*line, Encoding::json)});
+  }
   if (read()) violation("the guest described a file twice");
-  return entry;
+  return entries;
 }
 
 }  // namespace sandglass::e2b

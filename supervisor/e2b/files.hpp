@@ -45,7 +45,8 @@ class FileTool {
   // The same, a line at a time and without its line feed.
   std::optional<std::string_view> read_line(std::optional<Duration> patience = std::nullopt);
   // Gives the file that it describes once it has succeeded.
-  Entry outcome();
+  Entry outcome() { return outcomes(1).front(); }
+  std::vector<Entry> outcomes(std::size_t count);
 
  private:
   SandboxCall call_;

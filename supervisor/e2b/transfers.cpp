@@ -1,3 +1,4 @@
+#include "supervisor/e2b/access.hpp"
 #include "supervisor/e2b/files.hpp"
 #include "supervisor/e2b/routes.hpp"
 #include "supervisor/e2b/upload_body.hpp"
@@ -45,27 +46,7 @@ ByteSource plain_body(const Call& call) {
   throw Error(Code::invalid_argument, "an upload may be compressed with gzip, but not with " + in_quotes(coding));
 }
 
-void upload(const Call& call) {
-  const auto attributes = attributes_in(call.exchange);
-  std::optional<FileTool> file;
-  std::vector<Written> written;
-  const PartHandlers handlers{
-      .on_begin =
-          [&](const std::string& name) {
-            const auto path = call.exchange.query("path").value_or(name);
-            if (path.empty()) throw Error(Code::invalid_argument, R"(a file needs a "path" in the query, or a name)");
-            if (!written.empty() && call.exchange.query("path"))
-              throw Error(Code::invalid_argument, R"(only one file can go to the "path")");
-            if (written.size() == most_files)
-              throw Error(Code::payload_too_large, "an upload has at most 10,000 files");
-            file.emplace(call, ToolRequest{.tool = Tool::write, .path = path, .attributes = attributes});
-          },
-      .on_content = [&](std::string_view piece) { file->write(piece); },
-      .on_end =
-          [&] {
-            file->end_input();
-            written.push_back({file->outcome()});
-          }};
+void read_files(const Call& call, const PartHandlers& handlers) {
   const auto body = call.transfer(plain_body(call));
   if (const auto type = call.exchange.header("Content-Type"); lower_case(type).starts_with("multipart/")) {
     read_parts(body, type, handlers);
@@ -74,6 +55,53 @@ void upload(const Call& call) {
     body(handlers.on_content);
     handlers.on_end();
   }
+}
+
+void expect_path(const std::string& path) {
+  if (path.empty()) throw Error(Code::invalid_argument, R"(a file needs a "path" in the query, or a name)");
+}
+
+std::vector<Entry> write_one(const Call& call, const std::string& path) {
+  expect_path(path);
+  std::optional<FileTool> tool;
+  std::vector<Entry> entries;
+  const auto begin = [&](const std::string& /*name*/) {
+    if (tool) throw Error(Code::invalid_argument, R"(only one file can go to the "path")");
+    tool.emplace(call, ToolRequest{.tool = Tool::write, .path = path, .attributes = attributes_in(call.exchange)});
+  };
+  const auto end = [&] {
+    tool->end_input();
+    entries = {tool->outcome()};
+  };
+  read_files(call, {begin, [&](std::string_view piece) { tool->write(piece); }, end});
+  return entries;
+}
+
+// Starting a tool costs far more than a small file does, so one writes them all.
+std::vector<Entry> write_named(const Call& call) {
+  FileTool tool(call, {.tool = Tool::write_many, .attributes = attributes_in(call.exchange)});
+  std::string unsent;
+  std::size_t count = 0;
+  const auto send = [&](FrameType type, std::string_view payload) {
+    unsent += frame_bytes(type, payload);
+    if (unsent.size() >= max_data_payload / 2) tool.write(std::exchange(unsent, {}));
+  };
+  const auto begin = [&](const std::string& name) {
+    expect_path(name);
+    if (++count > most_files) throw Error(Code::payload_too_large, "an upload has at most 10,000 files");
+    send(FrameType::open, guest_path(name));
+  };
+  read_files(call,
+             {begin, [&](std::string_view piece) { send(FrameType::data, piece); }, [&] { send(FrameType::end, {}); }});
+  tool.write(unsent);
+  tool.end_input();
+  return tool.outcomes(count);
+}
+
+void upload(const Call& call) {
+  const auto path = call.exchange.query("path");
+  std::vector<Written> written;
+  for (auto& entry : path ? write_one(call, *path) : write_named(call)) written.push_back({std::move(entry)});
   call.reply(written);
 }
 

@@ -27,6 +27,24 @@ test("many files go in one request, whatever their names", async () => {
   for (const { path, data } of entries) assert.equal(await files.read(path), data);
 });
 
+test("an upload of hundreds of files keeps each apart, and stops at the first that fails", async () => {
+  const entries = Array.from({ length: 300 }, (_, number) => ({
+    path: `~/batch/${number % 7}/${number}`,
+    data: `${number}\n`.repeat(number === 100 ? 200_000 : number),
+  }));
+  const written = await files.writeFiles(entries, { metadata: { kind: "batch" } });
+  assert.deepEqual(
+    written.map(({ path, metadata }) => [path, metadata]),
+    entries.map(({ path }) => [path.replace("~", "/home/user"), { kind: "batch" }]),
+  );
+  assert.equal(await output(sandbox, "find batch -type f -user user | wc -l"), "300\n");
+  for (const at of [0, 1, 100, 101, 299]) assert.equal(await files.read(entries[at].path), entries[at].data);
+
+  const failing = ["batch/before", "batch/0", "batch/after"].map((path) => ({ path, data: entries[100].data }));
+  await assert.rejects(files.writeFiles(failing), /batch\/0.*directory/);
+  assert.deepEqual([await files.exists("batch/before"), await files.exists("batch/after")], [true, false]);
+});
+
 test("files are the user's, even where only root may write", async () => {
   await files.write("/app/src/main.py", "print(1)");
   await files.write("by-root", "", { user: "root" });
