@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "common/base/text.hpp"
+#include "supervisor/log/reader.hpp"
 #include "supervisor/mcp/excerpt.hpp"
 #include "supervisor/mcp/tools.hpp"
 
@@ -43,9 +44,10 @@ std::string job_path(Invocation& call) {
   return call.path("/commands/" + name);
 }
 
-void read_text_of_log(Invocation& call, const ByteSink& sink) {
-  call.api.call({"GET", call.path("/logs"), {{"step", call.argument("name").value()}}, {{"Accept", "text/plain"}}},
-                sink);
+void visit_log(Invocation& call, std::uint64_t skip, const std::function<void(const LogEvent&)>& visit) {
+  const StringMap query{{"step", call.argument("name").value()}, {"skip", std::to_string(skip)}};
+  call.api.call_for_frames({"GET", call.path("/logs"), query},
+                           [&](const Frame& frame) { visit(decode<LogEvent>(frame.payload)); });
 }
 
 Answer exec(Invocation& call) {
@@ -86,7 +88,7 @@ Answer wait_job(Invocation& call) {
   CommandRecord record;
   call.wait_until([&] { return (record = call.api.ask<CommandRecord>({"GET", path})).result.has_value(); });
   Excerpt output;
-  read_text_of_log(call, [&](std::string_view piece) { output.add(piece); });
+  visit_log(call, 0, [&](const LogEvent& event) { output.add(plain_text(event)); });
   return outcome_of(record, output);
 }
 
@@ -95,18 +97,25 @@ Answer cancel_job(Invocation& call) {
   return {wait_job(call).text};
 }
 
+// An offset counts only output, and not Sandglass's notes.
 Answer read_log(Invocation& call) {
-  const auto offset = call.argument<std::uint64_t>("offset").value_or(0);
+  auto offset = call.argument<std::uint64_t>("offset").value_or(0);
   std::string page;
+  std::size_t room = excerpt_size;
   try {
-    read_text_of_log(call, [&, to_skip = offset](std::string_view piece) mutable {
-      const auto skipped = std::min<std::uint64_t>(to_skip, piece.size());
-      to_skip -= skipped;
-      if (page.append(piece.substr(skipped)).size() > excerpt_size) throw PageIsFull();
+    visit_log(call, offset, [&](const LogEvent& event) {
+      if (!is_output(event.kind)) {
+        page += plain_text(event);
+        return;
+      }
+      const auto shown = leading_part(*event.text, room);
+      page += shown;
+      room -= shown.size();
+      offset += shown.size();
+      if (shown.size() < event.text->size()) throw PageIsFull();
     });
   } catch (const PageIsFull&) {
-    const auto shown = leading_part(page);
-    return {fmt::format("{}\n[more follows; call read_log with offset {}]", shown, offset + shown.size())};
+    return {fmt::format("{}\n[more follows; call read_log with offset {}]", page, offset)};
   }
   return {page.empty() ? "[the log has nothing from this offset]" : page};
 }

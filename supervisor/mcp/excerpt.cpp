@@ -13,7 +13,7 @@ bool continues_character(char byte) { return (static_cast<unsigned char>(byte) &
 }  // namespace
 
 std::string_view leading_part(std::string_view bytes, std::size_t size) {
-  for (int steps = 0; steps < 3 && size < bytes.size() && continues_character(bytes[size]); ++steps) --size;
+  for (int steps = 0; steps < 3 && size > 0 && size < bytes.size() && continues_character(bytes[size]); ++steps) --size;
   return bytes.substr(0, size);
 }
 

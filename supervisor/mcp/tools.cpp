@@ -55,7 +55,7 @@ SandboxRecord Invocation::sandbox() {
 void Invocation::wait_until(const std::function<bool()>& done) const {
   const auto patience = argument<Duration>("wait").value_or(usual_patience);
   for (const auto start = steady_now(); !done() && !cancelled.stop_requested() && elapsed_since(start) < patience;) {
-    std::this_thread::sleep_for(std::clamp<Duration>(elapsed_since(start) / 4, 10ms, 500ms));
+    std::this_thread::sleep_for(std::clamp<Duration>(elapsed_since(start) / 16, 2ms, 500ms));
   }
 }
 

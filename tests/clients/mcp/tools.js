@@ -58,9 +58,9 @@ test("a sandbox starts with a copy of the granted folder", async () => {
 });
 
 test("long output is bounded, and says how to read the rest", async () => {
-  const whole = Array.from({ length: 6000 }, (_, at) => `é${at + 1}\n`).join("");
-  const text = await callTool("exec", { command: "seq 6000 | sed s/^/é/" });
-  assert(Buffer.byteLength(text) < 17_000 && text.endsWith("é6000\n"));
+  const whole = Array.from({ length: 60000 }, (_, at) => `é${at + 1}\n`).join("");
+  const text = await callTool("exec", { command: "seq 60000 | sed s/^/é/" });
+  assert(Buffer.byteLength(text) < 17_000 && text.endsWith("é60000\n"));
   const [, head, name, start] = text.match(/code 0.\n(.*)\n\[\d+ bytes .* name "(\w+)" and offset (\d+)\]/s);
   let read = head;
   for (let offset = start; offset;) {
