@@ -40,21 +40,21 @@ def offers(installed, prefix, line):
 
 
 def test_it_runs_from_the_prefix_with_the_recipes_there(installed, prefix, tmp_path):
-    assert installed("run", "--network", "none", "--", "echo", "hello").text == "hello\n"
+    assert installed("run", "--image", "test", "--", "echo", "hello").text == "hello\n"
     assert os.readlink(f"/proc/{installed.supervisor_pid()}/exe") == f"{prefix}/libexec/sandglass/sandglass-supervisor"
     (prefix / "share/sandglass/images/only-here.yaml").write_text("extends: base\n")
     installed("image", "stage", "only-here", tmp_path / "staged")
 
 
 def test_a_supervisor_and_a_keeper_go_on_when_their_programs_are_replaced(installed, prefix):
-    box = installed.create("--network", "none")
+    box = installed.create("--image", "test")
     supervisor = installed.supervisor_pid()
     for program in (prefix / "libexec/sandglass").glob("sandglass*"):
         subprocess.run(["cp", program, prefix / "new"], check=True)
         (prefix / "new").rename(program)
     assert os.readlink(f"/proc/{supervisor}/exe").endswith(" (deleted)")
     assert box.sh("echo old").text == "old\n"
-    assert installed("run", "--network", "none", "--", "echo", "new").text == "new\n"
+    assert installed("run", "--image", "test", "--", "echo", "new").text == "new\n"
     assert installed.supervisor_pid() == supervisor
 
 
@@ -83,7 +83,7 @@ def test_bash_completes_subcommands_and_options_and_starts_no_supervisor(install
 
 
 def test_bash_completes_a_sandbox_where_one_is_due(installed, prefix):
-    box = installed.create("--network", "none")
+    box = installed.create("--image", "test")
     for line in "exec ", "exec --user root ", f"logs {box.id[:2]}", "rm other ":
         assert offers(installed, prefix, "sandglass " + line) == [box.id]
     assert offers(installed, prefix, f"sandglass extend {box.id} ") == []
