@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "common/base/text.hpp"
 #include "supervisor/cli/print.hpp"
 
@@ -76,10 +78,19 @@ void read_log(Api& api, const std::string& id, const std::string& route, StringM
               const std::function<void(const LogEvent&)>& visit) {
   std::uint64_t offset = 0;
   const auto read = [&] {
-    if (offset > 0) query.erase("tail");
-    if (offset > 0) query["offset"] = std::to_string(offset);
-    api.call_for_frames({"GET", sandbox_path(id, route), query}, [&](const Frame& frame) {
-      const auto event = decode<LogEvent>(frame.payload);
+    if (offset > 0) {
+      query.erase("tail");
+      query.erase("skip");
+      query["offset"] = std::to_string(offset);
+    }
+    std::optional<std::string> text;
+    api.call_for_frames({"GET", sandbox_path(id, route), query, {{text_apart_header, "1"}}}, [&](const Frame& frame) {
+      if (frame.type == FrameType::open) {
+        text = frame.payload;
+        return;
+      }
+      auto event = decode<LogEvent>(frame.payload);
+      if (text) event.text = std::exchange(text, std::nullopt);
       visit(event);
       offset = std::max(offset, event.offset);
     });

@@ -25,6 +25,10 @@ struct LogEvent {
   }
 };
 
+// In a stream of frames, each event is a `data` frame of MessagePack. If the request has this header, an event's text
+// may instead come just before it in an `open` frame, which spares it a parser that takes a byte at a time.
+constexpr const char* text_apart_header = "Sandglass-Text-Apart";
+
 // Output as it is, a note on a line of its own, and nothing for the rest.
 std::string plain_text(const LogEvent& event);
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "common/base/text.hpp"
-#include "supervisor/log/reader.hpp"
+#include "supervisor/cli/log_view.hpp"
 #include "supervisor/mcp/excerpt.hpp"
 #include "supervisor/mcp/tools.hpp"
 
@@ -46,8 +46,7 @@ std::string job_path(Invocation& call) {
 
 void visit_log(Invocation& call, std::uint64_t skip, const std::function<void(const LogEvent&)>& visit) {
   const StringMap query{{"step", call.argument("name").value()}, {"skip", std::to_string(skip)}};
-  call.api.call_for_frames({"GET", call.path("/logs"), query},
-                           [&](const Frame& frame) { visit(decode<LogEvent>(frame.payload)); });
+  sandglass::read_log(call.api, call.sandbox().id, "/logs", query, visit);
 }
 
 Answer exec(Invocation& call) {
