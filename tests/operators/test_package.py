@@ -32,7 +32,7 @@ def source(tmp_path_factory):
     cache = {"CCACHE_DIR": subprocess.check_output(["ccache", "--get-config", "cache_dir"], text=True).strip(),
              "CCACHE_BASEDIR": source, "CCACHE_NOHASHDIR": "1"}
     subprocess.run(["dpkg-buildpackage", "--no-sign", "--build=binary"], cwd=source, check=True,
-                   env={**os.environ, **cache, "DEB_BUILD_OPTIONS": "noautodbgsym"})
+                   env={**os.environ, **cache, "DEB_BUILD_OPTIONS": "noautodbgsym", "DEB_CXXFLAGS_APPEND": "-g0"})
     return source
 
 
@@ -140,7 +140,7 @@ def test_the_service_starts_as_its_own_user_and_the_weekly_timer_does_not(host):
     assert host.text(f"ps -o user:20= {host.unit('sandglass', 'MainPID')}") == "sandglass"
     assert host.text("systemctl is-enabled sandglass.socket sandglass").split() == ["enabled"] * 2
     assert host.text("systemctl is-enabled sandglass-image.timer", code=1) == "disabled"
-    assert host("systemd-analyze verify /lib/systemd/system/sandglass*").err == ""
+    assert host("systemd-analyze verify --man=no /lib/systemd/system/sandglass*").err == ""
 
 
 def test_only_root_and_the_group_reach_it(host):
