@@ -6,6 +6,7 @@
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <future>
 #include "agent/boot/devices.hpp"
 #include "agent/boot/identity.hpp"
 #include "agent/net/setup.hpp"
@@ -47,8 +48,11 @@ void Agent::on_frame(const Frame& frame) {
 void Agent::begin_epoch(const Hello& hello) {
   link_.restart(hello.streams.value_or(std::vector<std::uint32_t>()));
   if (!hello.streams) executor_.environment.forget_history();
-  take_identity(hello);
-  link_.send(FrameType::hello, encode(Welcome{}));
+  // On another core, beside whatever came with the hello. The keeper sends nothing of a user's before the answer.
+  loop_.post([this, taken = std::async(std::launch::async, take_identity, hello).share()] {
+    taken.get();
+    link_.send(FrameType::hello, encode(Welcome{}));
+  });
   heartbeat_interval_ = hello.heartbeat;
   beat();
 }

@@ -34,7 +34,7 @@ def pytest_runtest_makereport():
 @pytest.fixture(scope="session")
 def images():
     """The store with `base` and `test` built. It is kept between runs, less the templates of older agents."""
-    store = Path(os.environ.get("SANDGLASS_TEST_IMAGES", BUILD / "test-images"))
+    store = Path(os.environ.get("SANDGLASS_TEST_IMAGES", ROOT / "build/test-images"))
     leftovers.adopt_orphans()
     with tempfile.TemporaryDirectory() as home:
         sandglass = Sandglass(Path(home), store)

@@ -41,9 +41,8 @@ void Command::on_room() {
 
 // The kill comes first, so that the command cannot take the closing of its input for a proper end.
 void Command::on_close() {
-  reported_ = true;
   timer_.cancel();
-  if (cgroup_) {
+  if (!std::exchange(reported_, true) && cgroup_) {
     cgroup_->kill();
     executor_.cgroups.give_back(std::move(cgroup_));
   }
@@ -141,7 +140,8 @@ void Command::advance() {
     reported_ = true;
     for (const auto& output : outputs_) output->release_held();
     send(FrameType::result, encode(result()));
-    executor_.cgroups.give_back(std::move(cgroup_));
+    // That is work which the result need not wait for.
+    executor_.loop.post([self = shared_from_this()] { self->executor_.cgroups.give_back(std::move(self->cgroup_)); });
   }
   if (reported_ && std::ranges::all_of(outputs_, &Output::closed)) close();
 }

@@ -35,8 +35,7 @@ struct Birth {
   ::_exit(127);
 }
 
-int become_program(void* argument) {
-  auto& birth = *static_cast<Birth*>(argument);
+[[noreturn]] void become_program(Birth& birth) {
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
   ::setsid();
   if (birth.lifetime == Lifetime::bound) {
@@ -52,6 +51,14 @@ int become_program(void* argument) {
   ::execve(birth.program.c_str(), birth.argv.data(), birth.environment);
   give_up(birth);
 }
+
+// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): posix_spawn cannot confine a child.
+[[gnu::noinline]] pid_t bear(Birth& birth) {
+  const pid_t child = ::vfork();
+  if (child == 0) become_program(birth);
+  return child;
+}
+// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
 
 // Copies above every number that the child will use, so that no dup2 overwrites a later source.
 std::vector<std::pair<int, Fd>> stage_descriptors(std::map<int, int> wanted) {
@@ -89,17 +96,21 @@ Process::Process(const ProcessSpec& spec) : lifetime_(spec.lifetime) {
               stage_descriptors(spec.descriptors),
               spec.lifetime,
               spec.confine};
-  std::vector<char> stack(65536);
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  int pidfd = -1;
-  pid_ = ::clone(become_program, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, &birth,
-                 &pidfd);
+  pid_ = bear(birth);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   check(pid_, "start", *program);
-  pidfd_.reset(pidfd);
+  birth.descriptors.clear();  // So there is room for one more.
+  pidfd_.reset(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)));
+  if (!pidfd_) {
+    const int cause = errno;
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
+    throw_errno("start", *program, cause);
+  }
   if (birth.failure != 0) {
     wait();
     throw_errno("start", *program, birth.failure);

@@ -25,7 +25,11 @@ Guest::Guest(const Premises& premises, Fd console, const Redactor& redactor, Han
       qemu_(premises.qemu),
       link_(loop_,
             qemu_.attend(
-                {.on_running = [this] { greet(); },
+                {.on_running =
+                     [this] {
+                       greet();
+                       if (handlers_.on_greeting) handlers_.on_greeting();
+                     },
                  .on_console =
                      [this](std::string_view text) { console_.add(0, LogKind::out, console_masker_.feed(text)); },
                  .on_loss = [this](Qemu::Loss loss, const std::string& detail) { on_qemu_loss(loss, detail); }}),
@@ -124,9 +128,13 @@ void Guest::lose(Ending ending) {
 }
 
 void Guest::save(const Fd& state, Callback on_saved) {
+  // The kernel has timers to run after writing its files out. Every clone would have to run them.
+  constexpr auto settling_time = 300ms;
   quiesce({}, [this, &state, on_saved = std::move(on_saved)] {
-    qemu_.migrate(state, [this, on_saved](const std::optional<std::string>& failure) {
-      failure ? lose({.message = *failure}) : on_saved();
+    timer_.start(settling_time, [this, &state, on_saved] {
+      qemu_.migrate(state, [this, on_saved](const std::optional<std::string>& failure) {
+        failure ? lose({.message = *failure}) : on_saved();
+      });
     });
   });
 }

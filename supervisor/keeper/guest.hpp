@@ -14,6 +14,7 @@ namespace sandglass {
 class Guest {
  public:
   struct Handlers {
+    Callback on_greeting;  // Optional. The hello is on its way.
     Callback on_contact;
     std::function<void(const Usage&)> on_heartbeat;
     // Makes our end of a stream that the agent opens.

@@ -32,7 +32,8 @@ void keep(Commission& commission) {
   Loop loop;
   Qemu qemu(loop, orders.boot, files);
   close_system_calls();
-  if (orders.purpose == Purpose::spare) {
+  const bool is_spare = orders.purpose == Purpose::spare;
+  if (is_spare) {
     if (!stand_by({loop, deadline, files, qemu, orders}, STDIN_FILENO)) return;
     commission = receive_commission(STDIN_FILENO);
     deadline.move_to(boot_deadline(orders.config.time));
@@ -46,7 +47,8 @@ void keep(Commission& commission) {
                     claim(commission.directory),
                     std::move(commission.listener),
                     std::move(commission.source),
-                    std::move(commission.cache)};
+                    std::move(commission.cache),
+                    is_spare};
   orders.purpose == Purpose::sandbox ? serve_sandbox(premises) : boot_clean(premises);
 }
 

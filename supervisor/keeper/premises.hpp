@@ -19,6 +19,7 @@ struct Premises {
   Fd listener;
   Fd source;
   Fd cache;
+  bool is_warm = false;  // The VM was a spare.
 
   Fd open_record(const char* name) const { return open_file(name, O_WRONLY | O_CREAT, 0600, directory); }
 };

@@ -30,7 +30,8 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
            resumes(orders_) ? orders_.heritage.value().logged : 0),
       egress_(premises.loop, orders_.config.network, orders_.spec.network, premises.directory, redactor_),
       guest_(premises, premises.open_record(keeper_file::console), redactor_,
-             {.on_contact = [this] { on_contact(); },
+             {.on_greeting = [this] { rehearse(); },
+              .on_contact = [this] { on_contact(); },
               .on_heartbeat =
                   [this](const Usage& usage) {
                     usage_ = usage;
@@ -66,6 +67,15 @@ Sandbox::Sandbox(Premises& premises, Handlers handlers)
   progress.qemu_pid = guest_.qemu_pid();
   progress.deadline_at = wall_now() + boot_deadline(orders_.config.time);
   publish();
+}
+
+// An emulator translates all the code of a first command anew. This has it begin while the guest takes its identity.
+void Sandbox::rehearse() {
+  const auto& boot = orders_.boot;
+  if (boot.machine.accelerator == Accelerator::emulation && boot.start == Start::restore && !orders_.heritage &&
+      !premises_.is_warm)
+    GuestProcess::start(guest_, {.argv = {"/bin/true"}, .user = "root"},
+                        {.on_result = [](const CommandResult& /*result*/) {}});
 }
 
 void Sandbox::on_contact() {

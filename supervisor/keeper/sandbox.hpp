@@ -41,6 +41,7 @@ class Sandbox {
   void end_at_once(const Ending& ending);
 
  private:
+  void rehearse();
   void on_contact();
   void send_secrets();
   void on_arrival(const std::optional<Ending>& failure);

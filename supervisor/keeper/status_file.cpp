@@ -32,6 +32,8 @@ void StatusFile::write(const KeeperStatus& status) {
     if (const int error = ::posix_fallocate(reserve_.get(), 0, static_cast<off_t>(size)))
       throw_errno("write", reserve_name, error);
   }
+  // Nothing has happened yet that a later supervisor would need to know.
+  if (status.progress.state == SandboxState::booting) return;
   replace_file(keeper_file::status, text, 0600, directory_);
 }
 

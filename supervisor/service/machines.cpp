@@ -20,8 +20,6 @@ namespace sandglass {
 namespace {
 
 constexpr int template_format = 1;
-// Under a KVM that works, the agent answers within a second or two.
-constexpr auto probe_patience = 10s;
 
 bool is_open_to_others(const char* device) {
   struct stat status{};
@@ -169,7 +167,7 @@ std::string Machines::template_for(const Image& image, BootPlan plan, const std:
 std::optional<std::string> Machines::boot_clean(Purpose purpose, const BootPlan& plan,
                                                 const std::string& directory) const {
   Orders orders{.purpose = purpose, .id = "template", .directory = directory, .boot = plan, .config = config_};
-  if (purpose == Purpose::probe) orders.config.time.first_contact = probe_patience;
+  if (purpose == Purpose::probe) orders.config.time.first_contact = config_.time.kvm_probe;
   const auto keeper = start_keeper(std::move(orders), Lifetime::bound);
   while (!await(keeper.process.pidfd(), std::nullopt)) {
   }

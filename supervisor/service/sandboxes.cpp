@@ -97,7 +97,10 @@ Sandboxes::Many Sandboxes::submit(const Principal& who, const Intake& intake, st
     throw Error(Code::concurrent_limit, "it would be " + *reason);
   }
   store(who, submissions);
-  return scheduler_.add(std::vector<NewRun>(submissions.begin(), submissions.end()));
+  auto added = scheduler_.add(std::vector<NewRun>(submissions.begin(), submissions.end()));
+  // What is acknowledged outlasts a power cut. Leaving the queue has seen to that, which saves a second wait.
+  if (added[0]->look([](const State& state) { return !state.record.started_at; })) home_.store.flush();
+  return added;
 }
 
 void Sandboxes::store(const Principal& who, const std::vector<Submission>& submissions) {
@@ -106,7 +109,7 @@ void Sandboxes::store(const Principal& who, const std::vector<Submission>& submi
       home_.vault.put(each.record.id, each.launch);
       if (each.ancestor) give_origin(home_, each.record, *each.ancestor);
     }
-    home_.store.transaction(Durability::power_cut, [&] {
+    home_.store.transaction(Durability::crash, [&] {
       for (const auto& each : submissions) {
         home_.store.add_run(each);
         audit_submission(home_.store, who, each);

@@ -171,6 +171,7 @@ struct TimeRules {
   Duration heartbeat = 2s;
   Duration lease = 60s;
   Duration first_contact = 12min;
+  Duration kvm_probe = 10s;  // Under a KVM that works, the agent answers within a second or two.
   Duration wind_down = 5min;
   Duration deadline_grace = 10min;
   Duration exec = 30s;
@@ -188,6 +189,7 @@ struct TimeRules {
     field("heartbeat", heartbeat);
     field("lease", lease);
     field("first_contact", first_contact);
+    field("kvm_probe", kvm_probe);
     field("wind_down", wind_down);
     field("deadline_grace", deadline_grace);
     field("exec", exec);

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "common/base/text.hpp"
+#include "supervisor/http/http_target.hpp"
 
 namespace sandglass {
 namespace {
@@ -24,18 +24,6 @@ const Parts gitlab_words{"-/tree", "-/blob", "-/commit", "-/commits", "-/tags"};
 
 [[noreturn]] void refuse_repository(const std::string& problem) {
   throw Error(Code::invalid_argument, "the repository " + problem, "/source/repo");
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string bytes;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = 0;
-    const bool escaped = text[i] == '%' && i + 2 < text.size() &&
-                         std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr > &text[i + 2];
-    bytes += escaped ? static_cast<char>(byte) : text[i];
-    i += escaped ? 2 : 0;
-  }
-  return bytes;
 }
 
 // Gives "HOST/PATH".
@@ -61,7 +49,7 @@ std::string without_scheme(std::string_view text) {
 std::string place_in(std::span<const std::string> parts, const Parts& words) {
   const auto rest = join(parts, "/");
   for (const auto& word : words) {
-    if (rest.starts_with(word + "/")) return percent_decoded(std::string_view(rest).substr(word.size() + 1));
+    if (rest.starts_with(word + "/")) return percent_decode(std::string_view(rest).substr(word.size() + 1), '+');
   }
   if (rest.empty() || rest == "src") return "";
   refuse_repository(fmt::format("link leads to {}, which is no branch, folder or commit", in_quotes(rest)));

@@ -75,6 +75,13 @@ std::vector<Database::Row> Database::query(const std::string& sql, const std::ve
   return rows;
 }
 
+void Database::flush() {
+  sqlite3_file* log = nullptr;
+  expect(sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log)) ==
+         SQLITE_OK);
+  if (log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) != SQLITE_OK) throw_errno("write", path_);
+}
+
 void Database::transaction(Durability durability, const std::function<void()>& work) {
   const auto sync_commits = [&](const char* level) {
     if (durability == Durability::power_cut) execute(fmt::format("PRAGMA synchronous = {}", level));

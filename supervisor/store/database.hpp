@@ -29,6 +29,8 @@ class Database {
   std::vector<Row> query(const std::string& sql, const std::vector<Value>& values = {});
   // All of `work`, or none of it if it throws.
   void transaction(Durability durability, const std::function<void()>& work);
+  // Makes every earlier transaction outlast a power cut.
+  void flush();
 
  private:
   void execute(const std::string& script);

@@ -30,6 +30,10 @@ class Store {
 
   // All of `work` or none of it, and no other thread sees a part. It may call the store, but not for a transaction.
   void transaction(Durability durability, const std::function<void()>& work);
+  void flush() {
+    const std::scoped_lock lock(mutex_);
+    database_.flush();
+  }
 
   // Within a transaction.
   void add_run(const NewRun& run);

@@ -8,9 +8,13 @@
 #include <array>
 #include <vector>
 
+#include <atomic>
+#include <future>
+#include <thread>
 #include "common/base/error.hpp"
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "common/wire/frame.hpp"
 
 namespace sandglass {
 namespace {
@@ -21,6 +25,10 @@ struct Run {
 };
 
 constexpr std::uint64_t longest_run = 1UL << 20U;
+constexpr std::uint64_t stripe_size = 64UL << 20U;
+constexpr unsigned most_threads = 4;
+
+Error damaged_memory() { return {Code::internal, "the saved memory is damaged"}; }
 
 std::uint64_t address_of(pid_t process, const Fd& file) {
   struct stat status{};
@@ -43,24 +51,33 @@ bool is_changed(std::uint64_t pagemap_entry) {
   return (pagemap_entry & (present | swapped)) != 0 && (pagemap_entry & of_file) == 0;
 }
 
-std::vector<Run> changed_runs(pid_t process, std::uint64_t address, std::uint64_t size) {
+std::vector<Run> changed_runs(const Fd& pagemap, std::uint64_t address, Run stripe) {
   const auto page = static_cast<std::uint64_t>(::getpagesize());
-  const Fd pagemap = open_file(fmt::format("/proc/{}/pagemap", process), O_RDONLY);
-  check(::lseek(pagemap.get(), static_cast<off_t>(address / page * 8), SEEK_SET), "read QEMU's page map");
+  std::vector<std::uint64_t> entries((stripe.size + page - 1) / page);
+  const auto size = std::ssize(entries) * 8;
+  if (::pread(pagemap.get(), entries.data(), size, static_cast<off_t>((address + stripe.offset) / page * 8)) != size)
+    throw_errno("read QEMU's page map", {}, ESRCH);
   std::vector<Run> runs;
-  std::vector<std::uint64_t> entries(16384);
-  for (std::uint64_t offset = 0; offset < size;) {
-    const auto count = std::min<std::uint64_t>(entries.size(), (size - offset + page - 1) / page);
-    if (read_fully(pagemap.get(), {reinterpret_cast<char*>(entries.data()), count * 8}) != count * 8)
-      throw_errno("read QEMU's page map", {}, ESRCH);
-    for (std::size_t i = 0; i < count; ++i, offset += page) {
-      if (!is_changed(entries[i])) continue;
-      const bool continues =
-          !runs.empty() && runs.back().offset + runs.back().size == offset && runs.back().size < longest_run;
-      (continues ? runs.back() : runs.emplace_back(Run{offset, 0})).size += page;
-    }
+  for (std::uint64_t i = 0, offset = stripe.offset; i < entries.size(); ++i, offset += page) {
+    if (!is_changed(entries[i])) continue;
+    const bool continues =
+        !runs.empty() && runs.back().offset + runs.back().size == offset && runs.back().size < longest_run;
+    (continues ? runs.back() : runs.emplace_back(Run{offset, 0})).size += page;
   }
   return runs;
+}
+
+// Copying is mostly page faults, which cores can share.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&] {
+    for (auto each = next++; each < count; each = next++) work(each);
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(std::thread::hardware_concurrency(), most_threads))
+    helpers.push_back(std::async(std::launch::async, take_turns));
+  take_turns();
+  for (auto& helper : helpers) helper.get();
 }
 
 }  // namespace
@@ -69,34 +86,51 @@ ChangedMemory::ChangedMemory(pid_t qemu, const Fd& template_memory, ByteSize siz
     : qemu_(qemu), size_(size.bytes), address_(address_of(qemu, template_memory)) {}
 
 void ChangedMemory::save(const Fd& pages) const {
-  std::string batch;
-  for (const auto& run : changed_runs(qemu_, address_, size_)) {
-    batch.append(reinterpret_cast<const char*>(&run), sizeof run).append(run.size, '\0');
-    const iovec ours{&batch[batch.size() - run.size], run.size};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is in another process.
-    const iovec theirs{reinterpret_cast<void*>(address_ + run.offset), run.size};
-    if (::process_vm_readv(qemu_, &ours, 1, &theirs, 1, 0) != static_cast<ssize_t>(run.size))
-      throw_errno("read the guest's memory");
-    if (batch.size() < longest_run) continue;
-    write_all(pages.get(), batch);
-    batch.clear();
-  }
-  write_all(pages.get(), batch);
+  const Fd pagemap = open_file(fmt::format("/proc/{}/pagemap", qemu_), O_RDONLY);
+  std::mutex writing;
+  in_parallel((size_ + stripe_size - 1) / stripe_size, [&](std::size_t number) {
+    const Run stripe{number * stripe_size, std::min(stripe_size, size_ - number * stripe_size)};
+    ByteQueue batch;
+    const auto write_batch = [&] {
+      const std::scoped_lock lock(writing);
+      write_all(pages.get(), batch.view());
+      batch.consume(batch.size());
+    };
+    for (const auto& run : changed_runs(pagemap, address_, stripe)) {
+      batch.append(bytes_of(run));
+      const iovec ours{batch.prepare(run.size).data(), run.size};
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is in another process.
+      const iovec theirs{reinterpret_cast<void*>(address_ + run.offset), run.size};
+      if (::process_vm_readv(qemu_, &ours, 1, &theirs, 1, 0) != static_cast<ssize_t>(run.size))
+        throw_errno("read the guest's memory");
+      batch.commit(run.size);
+      if (batch.size() >= longest_run / 2) write_batch();
+    }
+    write_batch();
+  });
 }
 
 void ChangedMemory::load(const Fd& pages) const {
   const Fd memory = open_file(fmt::format("/proc/{}/mem", qemu_), O_WRONLY);
-  std::vector<char> bytes(longest_run);
-  for (Run run{}; const auto count = read_fully(pages.get(), {reinterpret_cast<char*>(&run), sizeof run});) {
-    if (count != sizeof run || run.size > longest_run || run.offset > size_ - run.size ||
-        read_fully(pages.get(), {bytes.data(), run.size}) != run.size) {
-      throw Error(Code::internal, "the saved memory is damaged");
-    }
-    if (::pwrite(memory.get(), bytes.data(), run.size, static_cast<off_t>(address_ + run.offset)) !=
-        static_cast<ssize_t>(run.size)) {
-      throw_errno("restore the guest's memory");
-    }
+  const auto end = check(::lseek(pages.get(), 0, SEEK_END), "measure the saved memory");
+  const auto read_at = [&](off_t position, void* into, std::size_t size) {
+    if (::pread(pages.get(), into, size, position) != static_cast<ssize_t>(size)) throw damaged_memory();
+  };
+  std::vector<std::pair<Run, off_t>> runs;
+  for (off_t position = 0; position < end; position += static_cast<off_t>(runs.back().first.size)) {
+    Run run{};
+    read_at(position, &run, sizeof run);
+    if (run.size > longest_run || run.offset > size_ - run.size) throw damaged_memory();
+    runs.emplace_back(run, position += sizeof run);
   }
+  in_parallel(runs.size(), [&](std::size_t number) {
+    const auto& [run, position] = runs[number];
+    const auto bytes = std::make_unique_for_overwrite<char[]>(run.size);
+    read_at(position, bytes.get(), run.size);
+    if (::pwrite(memory.get(), bytes.get(), run.size, static_cast<off_t>(address_ + run.offset)) !=
+        static_cast<ssize_t>(run.size))
+      throw_errno("restore the guest's memory");
+  });
 }
 
 // A stream is a header, the sections of memory, those of devices, an end mark, and a description in JSON.

@@ -1,6 +1,7 @@
 // Saves a VM's memory at the cost of what it has changed since its template, where a migration would read all of it.
 //
-// The file of pages, version 1, is runs of them: each is its offset and its size, as 64 bits, and then its bytes.
+// The file of pages, version 1, is runs of them in any order: each is its offset and its size, as 64 bits, and then its
+// bytes.
 #pragma once
 
 #include <sys/types.h>

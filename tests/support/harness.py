@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+BUILD = ROOT / os.environ.get("SANDGLASS_TEST_BUILD", "build")
 SECRET = "made-up+Zq7xK2mVw9/Lp4Rt8=Yb3Nc"
 # Each size costs the boot of a template, so tests keep to this one and `small`.
 TINY = {"cores": 2, "memory": "512MB", "disk": "2GB"}

@@ -9,7 +9,7 @@ import struct
 
 HELLO, CONFIGURE, HEARTBEAT, QUIESCE = 1, 2, 3, 4
 OPEN, DATA, ERROR_DATA, END, CREDIT, CONTROL, STARTED, RESULT, FAILURE, CLOSE = range(16, 26)
-OWN_STREAM = 1
+OWN_STREAM = 3  # The first is the keeper's rehearsal.
 BLOCK = b"x" * (256 << 10)
 
 
