@@ -17,6 +17,8 @@ namespace sandglass {
 namespace {
 
 constexpr auto tending_interval = 100ms;
+// Most of the work of making a spare is saved by the sandbox that takes it, so even a busy host makes a few.
+constexpr auto pause_when_busy = 5s;
 
 // A template that was removed and made again has the same name, but not the same memory.
 std::string kind_of(const BootPlan& plan, const Config& config) {
@@ -37,6 +39,12 @@ bool is_warm(const KeeperProcess& keeper) { return is_readable(keeper.socket.get
 bool a_core_is_idle() {
   const auto load = read_file("/proc/loadavg");
   return parse_integer<unsigned>(split(split(load, ' ').at(3), '/').at(0)) <= std::thread::hardware_concurrency();
+}
+
+// Counts the turns on which a spare was put off, for the one thread that tends.
+bool is_overdue() {
+  thread_local int turns = 0;
+  return ++turns % (pause_when_busy / tending_interval) == 0;
 }
 
 // One that leaves by itself reaps its QEMU first.
@@ -120,7 +128,7 @@ void Pool::tend(Home& home) {
                           room.free_memory.bytes < 2 * config->host.keep_free_memory.bytes;
   for (auto& spare : take_unwanted(*config, must_yield)) dismiss(spare.keeper);
   const auto demand = next_to_fill(config->pool);
-  if (!demand || !a_core_is_idle()) return;
+  if (!demand || (!a_core_is_idle() && !is_overdue())) return;
   const auto folder = home.path + "/pool";
   make_directories(folder);
   auto keeper = start_keeper(

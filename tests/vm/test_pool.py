@@ -2,6 +2,7 @@
 
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,11 @@ def keepers():
 
 def qemus():
     return {pid for pid, name in leftovers.descendants().items() if name.startswith("qemu")}
+
+
+def is_spare_with_vm(pid):
+    with suppress(OSError):
+        return b"spare" in Path(f"/proc/{pid}/cmdline").read_bytes() and Path(f"/proc/{pid}/task/{pid}/children").read_text()
 
 
 def await_spares(sandglass, count):
@@ -62,7 +68,7 @@ def test_a_spare_that_is_still_warming_up_takes_a_run_with_its_source(pooled):
 def test_a_spare_serves_only_its_own_class_and_a_dead_one_is_passed_over(pooled):
     spare, = await_spares(pooled, 1)
     qemu, = qemus()
-    pooled.configure(pool={"size": 1, "total": 2})
+    pooled.configure(pool={"size": 1})
     assert pooled.create("--image", "test", "--class", "small").show()["keeper_pid"] != spare
     ending = Process(spare)
     Process(qemu).kill()
@@ -85,18 +91,20 @@ def test_spares_leave(pooled, cause):
 
 
 def test_the_hard_deadline_ends_a_spare_whose_processes_are_all_stopped(sandglass):
-    sandglass.configure(pool={"size": 1, "idle": "2s"}, default_class="tiny")
+    sandglass.configure(pool={"size": 1, "idle": "8s"}, default_class="tiny")
     supervisor = Process(sandglass.supervisor_pid())
 
     def running_spare():
         sandglass.run(steps=["true"])
-        time.sleep(0.5)
-        return [pid for pid in keepers() if b"spare" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+        for _ in range(70):
+            time.sleep(0.1)
+            if spares := [pid for pid in keepers() if is_spare_with_vm(pid)]:
+                return spares
 
     spare, = eventually(running_spare, 300)
     supervisor.send(signal.SIGSTOP)
     try:
         Process(spare).send(signal.SIGSTOP)
-        eventually(lambda: not keepers() and not qemus(), 30)
+        eventually(lambda: not keepers() and not qemus(), 40)
     finally:
         supervisor.send(signal.SIGCONT)
