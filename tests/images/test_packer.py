@@ -10,10 +10,10 @@ import yaml
 
 from support.harness import ROOT, Sandglass
 from support.images import debian_mirrors, kept, passes_its_test
+from support.installation import AS_ROOT
 
 pytestmark = pytest.mark.full
 
-AS_ROOT = [] if os.geteuid() == 0 else ["unshare", "--map-root-user", "--map-auto"]
 # A Debian system like a cloud image, but with no boot loader, and with cloud-init held to the seed on a disk.
 MAKE_SYSTEM = """
 mmdebstrap --quiet --mode=unshare --variant=apt --include="$1" --dpkgopt="$2" bookworm tree "${@:3}" \\
