@@ -7,9 +7,9 @@ import ctypes
 import os
 import struct
 
-HELLO, CONFIGURE, HEARTBEAT, QUIESCE = 1, 2, 3, 4
+HELLO, CONFIGURE, HEARTBEAT, QUIESCE, COLLECTED = 1, 2, 3, 4, 6
 OPEN, DATA, ERROR_DATA, END, CREDIT, CONTROL, STARTED, RESULT, FAILURE, CLOSE = range(16, 26)
-OWN_STREAM = 3  # The first is the keeper's rehearsal.
+OWN = 3 if "norandmaps" in open("/proc/cmdline").read() else 1  # An emulated guest has had a rehearsal.
 BLOCK = b"x" * (256 << 10)
 
 
@@ -52,7 +52,7 @@ def write(data):
         data = data[os.write(port, data):]
 
 
-def send(kind, stream=OWN_STREAM, payload=b""):
+def send(kind, stream=OWN, payload=b""):
     write(frame(kind, stream, payload))
 
 
@@ -98,10 +98,10 @@ def file(path, content=b"", **claims):
 
 def hand_in(*files):
     """Ends its own command, and gives these as the bundle that is collected when the sandbox is removed."""
-    succeed(OWN_STREAM)
+    succeed(OWN)
     answer(*files, frame(RESULT, 0, {}))
 
 
 port = take_port()
 incoming = os.fdopen(port, "rb")
-send(DATA, OWN_STREAM, b"ready\n")
+send(DATA, OWN, b"ready\n")

@@ -14,24 +14,25 @@ IMPOSTOR = (ROOT / "tests/support/impostor.py").read_text()
 LIMITS = {"files": 3, "file_size": 100, "total_size": 250}
 
 VIOLATIONS = {
-    "oversized frame": "write(header(DATA, 1, 0xffffff))",
-    "frame one byte too large": "send(DATA, 1, BLOCK + b'x')",
+    "oversized frame": "write(header(DATA, OWN, 0xffffff))",
+    "frame one byte too large": "send(DATA, OWN, BLOCK + b'x')",
     "unknown frame": "send(99)",
     "noise": "flood(bytes(range(256)))",
     "second hello": "send(HELLO, 0, {'version': 1})",
     "unasked quiesce": "send(QUIESCE, 0)",
     "stream never opened": "send(DATA, 1001, b'x')",
-    "opens the keeper's stream": "send(OPEN, 3, {})",
-    "two results": "write(frame(RESULT, 1, {'reason': 'timeout'}) * 2)",
-    "exit without a code": "send(RESULT, 1, {'reason': 'exited'})",
-    "unearned credit": r"send(CREDIT, 1, b'\xff' * 4)",
-    "truncated message": "send(RESULT, 1, pack({'reason': 'exited'})[:-3])",
-    "message claims 4 GB": r"send(RESULT, 1, b'\xdb\xff\xff\xff\xff')",
+    "opens the keeper's stream": "send(OPEN, OWN + 2, {})",
+    "two results": "write(frame(RESULT, OWN, {'reason': 'timeout'}) * 2)",
+    "exit without a code": "send(RESULT, OWN, {'reason': 'exited'})",
+    "unearned credit": r"send(CREDIT, OWN, b'\xff' * 4)",
+    "receipt for nothing": r"send(COLLECTED, 0, b'\xff' * 8)",
+    "truncated message": "send(RESULT, OWN, pack({'reason': 'exited'})[:-3])",
+    "message claims 4 GB": r"send(RESULT, OWN, b'\xdb\xff\xff\xff\xff')",
     "list claims 4 billion": r"send(HEARTBEAT, 0, b'\xdd\xff\xff\xff\xff')",
     "deep message": r"send(HEARTBEAT, 0, b'\x91' * 200_000)",
     "flood of heartbeats": "flood(frame(HEARTBEAT, 0, {}) * 100)",
-    "flood of empty frames": "flood(frame(DATA, 1) * 100)",
-    "flood past the window": "flood(frame(DATA, 1, BLOCK))",
+    "flood of empty frames": "flood(frame(DATA, OWN) * 100)",
+    "flood past the window": "flood(frame(DATA, OWN, BLOCK))",
 }
 
 
@@ -63,8 +64,9 @@ def test_an_agent_that_breaks_the_protocol_ends_only_its_own_sandbox(sandglass, 
     assert box.sh("echo unharmed").text == "unharmed\n"
 
 
-@pytest.mark.parametrize("script", ["write(header(DATA, 1, 1000) + b'half')", "flood(frame(CREDIT, 1, bytes(4)) * 999)",
-                                    "succeed(1); flood(frame(DATA, 1, BLOCK))"],
+@pytest.mark.parametrize("script", ["write(header(DATA, OWN, 1000) + b'half')",
+                                    "flood(frame(CREDIT, OWN, bytes(4)) * 999)",
+                                    "succeed(OWN); flood(frame(DATA, OWN, BLOCK))"],
                          ids=["truncated frame", "flood of credit", "flood on a closed stream"])
 def test_an_agent_that_sends_no_heartbeat_loses_its_lease(sandglass, script):
     sandglass.configure(time={"heartbeat": "200ms", "lease": "3s"})
@@ -84,7 +86,8 @@ def test_an_agent_that_ignores_the_time_limit_is_destroyed_and_the_ending_record
 
 def test_the_keeper_masks_what_an_agent_does_not(box):
     result = "{'reason': 'not_started', 'error': {'code': 'X', 'message': S.decode(), 'subject': S.decode()}}"
-    impersonate(box, f"S = os.environb[b'S']; send(DATA, 1, S[:9]); send(DATA, 1, S[9:]); send(RESULT, 1, {result})")
+    impersonate(box, "S = os.environb[b'S']; send(DATA, OWN, S[:9]); send(DATA, OWN, S[9:]); "
+                     f"send(RESULT, OWN, {result})")
     assert box.receipt("impostor")["result"]["error"]["message"] == "***"
     assert box.logs() == b"ready\n***"
 
@@ -92,27 +95,27 @@ def test_the_keeper_masks_what_an_agent_does_not(box):
 def test_the_keeper_caps_the_log_of_an_agent_that_goes_on_after_its_result(sandglass):
     sandglass.configure(log={"command": "1000B"})
     box = sandglass.create()
-    impersonate(box, "send(RESULT, 1, {'reason': 'timeout'}); send(DATA, 1, BLOCK); send(CLOSE)")
+    impersonate(box, "send(RESULT, OWN, {'reason': 'timeout'}); send(DATA, OWN, BLOCK); send(CLOSE)")
     box.await_log("were left out")
     assert box.logs().count(b"x") <= 1000
 
 
 def test_an_agents_error_cannot_drive_the_terminal(box):
     error = r"{'code': 'X', 'message': '\x1b]0;title\x07\nsandglass: succeeded'}"
-    impersonate(box, f"send(RESULT, 1, {{'reason': 'not_started', 'error': {error}}})")
+    impersonate(box, f"send(RESULT, OWN, {{'reason': 'not_started', 'error': {error}}})")
     for words, code in (["wait", box.id, "impostor"], 125), (["logs", box.id], 0):
         screen = Terminal(box.sandglass, *words).finish(code)
         assert "\x1b]" not in screen and "\nsandglass: succeeded" not in screen
 
 
 def test_an_endless_answer_to_stat_is_refused_in_flat_memory(box):
-    impersonate(box, "succeed(1); answer(*[BLOCK] * 100_000)")
+    impersonate(box, "succeed(OWN); answer(*[BLOCK] * 100_000)")
     with FlatMemory.of(box):
         assert box.api("GET", "/files/stat", path="x").json["code"] == "PROTOCOL_VIOLATION"
 
 
 def test_an_endless_line_of_a_listing_is_refused_in_flat_memory(box):
-    impersonate(box, "succeed(1); answer(*[BLOCK] * 1000)")
+    impersonate(box, "succeed(OWN); answer(*[BLOCK] * 1000)")
     cli = box.sandglass.start("fs", "ls", f"{box.id}:.")
     with FlatMemory(cli.pid):
         assert cli.wait(120) == 125
@@ -134,7 +137,7 @@ def test_a_forged_archive_is_not_unpacked_outside_its_target(box, tmp_path):
                 forged(("link", tarfile.SYMTYPE, "../outside"), ("link/c", tarfile.REGTYPE, "")),
                 forged(("hard", tarfile.LNKTYPE, "../private"))]
     folder = b'{"path": "x", "type": "directory"}'
-    impersonate(box, f"succeed(1)\nfor tar in {archives}: answer({folder}); answer(tar.ljust(10240, bytes(1)))")
+    impersonate(box, f"succeed(OWN)\nfor tar in {archives}: answer({folder}); answer(tar.ljust(10240, bytes(1)))")
     for index in range(len(archives)):
         error = box.sandglass("cp", f"{box.id}:x", tmp_path / f"target-{index}", code=125).err
         assert "outside the target" in error or "through the link" in error

@@ -69,4 +69,5 @@ def test_the_log_is_json_and_the_metrics_port_serves_nothing_else(sandglass, tmp
     address = re.search(r"http://127.0.0.1:\d+", path.read_text())[0]
     opener = build_opener(ProxyHandler({}))
     opener.error = lambda protocol, request, response, *details: response
-    assert [opener.open(address + route).status for route in ("/metrics", "/health", "/v1/sandboxes")] == [200, 200, 404]
+    statuses = [opener.open(address + route).status for route in ("/metrics", "/health", "/v1/sandboxes")]
+    assert statuses == [200, 200, 404]

@@ -22,9 +22,9 @@ def qemus():
     return {pid for pid, name in leftovers.descendants().items() if name.startswith("qemu")}
 
 
-def is_spare_with_vm(pid):
+def is_spare(pid):
     with suppress(OSError):
-        return b"spare" in Path(f"/proc/{pid}/cmdline").read_bytes() and Path(f"/proc/{pid}/task/{pid}/children").read_text()
+        return b"spare" in Path(f"/proc/{pid}/cmdline").read_bytes()
 
 
 def await_spares(sandglass, count):
@@ -98,7 +98,7 @@ def test_the_hard_deadline_ends_a_spare_whose_processes_are_all_stopped(sandglas
         sandglass.run(steps=["true"])
         for _ in range(70):
             time.sleep(0.1)
-            if spares := [pid for pid in keepers() if is_spare_with_vm(pid)]:
+            if spares := [pid for pid in keepers() if is_spare(pid) and qemus()]:
                 return spares
 
     spare, = eventually(running_spare, 300)

@@ -37,7 +37,7 @@ def test_the_base_image_has_its_users_and_tools_and_no_ssh_host_keys(sandglass):
 def test_agent_cannot_sudo_or_read_runners_home(box):
     box.sh("echo private >~/note", user="runner")
     box.sh("sudo -n true", code=1)
-    for path in "/home/runner/note", "/root/.profile", "/etc/shadow", "/dev/vda":
+    for path in "/home/runner/note", "/root/.profile", "/etc/shadow", "/dev/vda", "/dev/vdb":
         assert "Permission denied" in box.sh(f"head -c1 {path}", code=1).err
     assert "Permission denied" in box.sh("cat /dev/vport*", code=1).err
 

@@ -1,1 +1,1 @@
-unit_sources += files('link_test.cpp', 'schema_test.cpp')
+unit_sources += files('link_test.cpp', 'mailbox_test.cpp', 'schema_test.cpp')
