@@ -116,6 +116,7 @@ def test_under_random_faults_no_vm_is_late_no_step_repeats_and_nothing_is_lost_o
 
     soak.carry_out()
     eventually(lambda: sandglass("ls", "-q").text == "", what="every run has ended")
+    soak.configure(spares=0)
     settles_to(sandglass.supervisor_pid(), at_first)
     kill_supervisor(sandglass)
     eventually(lambda: sandglass("ls", "-q").text == "", what="every run has ended for the next supervisor too")

@@ -10,8 +10,9 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from support import leftovers
 from support.network_world import RAW
@@ -27,9 +28,9 @@ PATIENCE = 240  # For a client.
 # Each pass through the deck deals every fault. "stop" goes on after a moment, "stall" after more than a lease, and
 # "freeze" never. A "spare" is a VM that no sandbox has yet. Under the last five the run never finishes by itself.
 DECK = Counter({
-    "none": 15, "kill cli": 3, "kill supervisor": 4, "kill keeper": 3, "kill qemu": 3, "kill spare keeper": 1,
+    "none": 13, "kill cli": 3, "kill supervisor": 4, "kill keeper": 3, "kill qemu": 3, "kill spare keeper": 1,
     "kill spare qemu": 1, "stop cli": 2, "stop supervisor": 2, "stop keeper": 2, "stop qemu": 2, "stall keeper": 1,
-    "fill disk": 1, "shift clock": 4, "overload cpu": 1,
+    "fill disk": 1, "shift clock": 4, "overload cpu": 1, "refill pool": 2,
     "hang": 1, "freeze keeper": 1, "freeze qemu": 1, "freeze keeper qemu": 1, "abandon": 1,
 })
 
@@ -153,8 +154,12 @@ class Soak:
         self.full_disks = []  # From and to.
         self.spare_kills = []
         self.filling = threading.Lock()
-        host.configure(time={"heartbeat": "500ms", "lease": f"{LEASE}s", "create_retry": "200ms"})
+        self.configure(spares=2)
         self.sandglass.project.mkdir()
+
+    def configure(self, spares):
+        self.host.configure(time={"heartbeat": "500ms", "lease": f"{LEASE}s", "create_retry": "200ms"},
+                            pool={"size": spares})
 
     def carry_out(self):
         with ThreadPoolExecutor(AT_ONCE) as pool:
@@ -200,14 +205,14 @@ class Soak:
 
     def kill(self, run, client, *victim):
         if victim[0] == "spare":
-            return self.kill_spare(victim[1])
+            return self.refill(run, client, until=lambda: self.kill_spare(victim[1]))
         if process := self.find(run, client, *victim):
             process.kill()
         return process
 
     def kill_spare(self, role):
         """Its keeper is held still, so that it cannot become a sandbox's between the look and the blow."""
-        for pid in named("keeper"):
+        for pid in filter(began_as_spare, named("keeper")):
             if not (keeper := pin(pid)):
                 continue
             with stopped(keeper):
@@ -259,6 +264,19 @@ class Soak:
                 self.full_disks.append((began, time.monotonic()))
         return True
 
+    def refill(self, run, client, _=None, until=lambda: False):
+        """For three seconds the pool makes spares, which the next runs take, warm or not."""
+        due = time.monotonic() + 3
+        try:
+            while time.monotonic() < due:
+                self.host.show_idle_core(True)
+                time.sleep(0.1 + run.strength / 2)
+                if until():
+                    return True
+        finally:
+            self.host.show_idle_core(False)
+        return run.fault == "refill pool"
+
     def shift(self, run, client, _):
         """Within a day in all, which is as long as a run may be queued."""
         self.host.shift_clock(int((run.strength * 2 - 1) * 11 * 3600))
@@ -273,10 +291,12 @@ class Soak:
         return True
 
 
+def began_as_spare(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"\0spare\0")
+
+
 def pin_child(pid):
-    try:
-        with open(f"/proc/{pid}/task/{pid}/children") as listing:
-            children = listing.read().split()
-    except (FileNotFoundError, ProcessLookupError):
-        return None
-    return pin(int(children[0])) if children else None
+    with suppress(FileNotFoundError, ProcessLookupError):
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            return pin(int(child))

@@ -26,6 +26,10 @@ class UnsteadyHost:
         for place in sandglass.home, "/dev/shm":
             subprocess.run([*lab.entering(lab.host), "mount", "-t", "tmpfs", "-o", f"size={DISK}", "tmpfs", place],
                            check=True)
+        self.load = lab.folder / "loadavg"
+        self.load.touch()
+        self.show_idle_core(False)
+        subprocess.run([*lab.entering(lab.host), "mount", "--bind", self.load, "/proc/loadavg"], check=True)
         sandglass.home = self.root / sandglass.home.relative_to("/")
         sandglass.program = lab.wrap(self.install(lab.folder / "bin"))
         self.configure()
@@ -48,6 +52,11 @@ class UnsteadyHost:
 
     def configure(self, **settings):
         self.sandglass.configure(default_class="tiny", host=ROOM, **settings)
+
+    def show_idle_core(self, is_idle):
+        """Spare VMs are made only while there seems to be one."""
+        with open(self.load, "r+") as file:
+            file.write(f"0.00 0.00 0.00 {1 if is_idle else 9999:04}/9999 1\n")
 
     def shift_clock(self, seconds):
         self.shift[:] = struct.pack("q", seconds)
