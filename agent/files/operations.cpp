@@ -46,17 +46,27 @@ void take_after_old_file(const Fd& draft, const std::string& path) {
 
 // The file has no name until it is whole, so nothing is left if the tool is killed.
 void write_atomically(const std::string& asked, std::optional<mode_t> mode, const std::function<void(int)>& fill) {
+  // A new file, of which an upload may have thousands, needs far fewer calls.
+  const bool is_new = !file_exists(asked);
   std::error_code missing;
-  const auto resolved = fs::canonical(asked, missing);
-  const std::string path = missing ? asked : resolved.string();
+  const auto resolved = is_new ? fs::path() : fs::canonical(asked, missing);
+  const std::string path = resolved.empty() ? asked : resolved.string();
   const auto parent = parent_of(path);
-  make_directories(parent, 0755);
-  const Fd draft(check(::open(parent.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666), "write", asked));
-  take_after_old_file(draft, path);
+  const auto open_draft = [&] { return ::open(parent.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666); };
+  Fd draft(open_draft());
+  if (!draft) {
+    make_directories(parent, 0755);
+    draft.reset(check(open_draft(), "write", asked));
+  }
+  if (!is_new) take_after_old_file(draft, path);
   if (mode) check(::fchmod(draft.get(), *mode), "set the mode of", asked);
   fill(draft.get());
+  const auto link_as = [&](const std::string& name) {
+    return ::linkat(AT_FDCWD, path_of(draft.get()).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW);
+  };
+  if (is_new && link_as(path) == 0) return;
   const auto name = parent + "/.sandglass-" + random_id(8);
-  check(::linkat(AT_FDCWD, path_of(draft.get()).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW), "write", asked);
+  check(link_as(name), "write", asked);
   if (::rename(name.c_str(), path.c_str()) == 0) return;
   const int cause = errno;
   ::unlink(name.c_str());

@@ -10,11 +10,17 @@ namespace {
 
 std::string as_frame(const LogEvent& event) { return frame_bytes(FrameType::data, encode(event)); }
 
+std::string as_two_frames(const LogEvent& event) {
+  if (!event.text) return as_frame(event);
+  return frame_bytes(FrameType::open, *event.text) + as_frame({event.offset, event.time, event.step, event.kind});
+}
+
 std::string as_json_line(const LogEvent& event) { return encode(event, Encoding::json) + "\n"; }
 
 void reply_with_events(const Call& call, std::function<void(const LogSink&)> produce) {
   std::pair form{json_lines_type, &as_json_line};
-  if (call.accepts(frames_type)) form = {frames_type, as_frame};
+  if (call.accepts(frames_type))
+    form = {frames_type, call.exchange.header(text_apart_header).empty() ? as_frame : as_two_frames};
   if (call.accepts("text/plain")) form = {"text/plain", plain_text};
   call.exchange.reply_stream(form.first, [render = form.second, produce = std::move(produce)](const ByteSink& sink) {
     produce([&](const LogEvent& event) { sink(render(event)); });
