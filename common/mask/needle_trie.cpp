@@ -122,7 +122,7 @@ class NeedleTrie::Walk {
     const std::size_t end = cursor.at + gaps_->measure(whole_text_.substr(cursor.at), layers, whole_stream_);
     if (end > longest_match) return;
     // One that decodes has more state, but it follows only from a lead that has got this far.
-    if (!Decodes && !gaps_->cross(text_.data(), {cursor.node, cursor.depth, forked})) return;
+    if (!Decodes && !gaps_->cross(&text_.front(), {cursor.node, cursor.depth, forked})) return;
     Walk rest(trie_, whole_text_, whole_stream_, nullptr, end + longest_match);
     rest.attempt_ = attempt_;
     cursor.at = end;
