@@ -41,7 +41,8 @@ def cell(usual: Result, tenfold: Result) -> str:
 
 def row(lab: Lab, interfaces: list[Interface], feature: Feature, supervisor: int) -> list[str]:
     sizes = feature.usual_size, 10 * feature.usual_size
-    results, peaks = [], []
+    results: list[list[Result]] = []
+    peaks = []
     for size in sizes:
         Path(f"/proc/{supervisor}/clear_refs").write_text("5")  # Resets the peak.
         trial = feature.prepare(lab, size)
