@@ -25,6 +25,8 @@ install_subdir('../docs', install_dir: manual_dir)
 install_subdir('../examples', install_dir: manual_dir)
 install_data('../LICENSE', '../README.md', install_dir: manual_dir)
 install_data('Caddyfile', install_dir: manual_dir / 'deploy')
+install_subdir('nomad', install_dir: manual_dir / 'deploy')
+install_subdir('prometheus', install_dir: manual_dir / 'deploy')
 
 custom_target(
   output: 'sandglass.1',

@@ -659,6 +659,47 @@ paths:
               required: [image]
               properties: {image: {type: string}, architecture: {type: string}}
       responses: *lines
+  /v1/images/push:
+    post:
+      summary: Send an image to the object store
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema: *image
+      responses: *lines
+  /v1/images/pull:
+    post:
+      summary: Fetch an image from the object store by its digest, and verify it
+      x-access: operator_only
+      requestBody:
+        content:
+          application/json:
+            schema: *image
+      responses: *lines
+  /v1/deliveries:
+    post:
+      summary: Claim a run's name in the object store; CONFLICT if another claimant has ever had it
+      x-access: operator_only
+      requestBody: &delivery
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, claimant]
+              properties: {name: {type: string}, claimant: {type: string}}
+      responses: *object
+  /v1/sandboxes/{id}/deliver:
+    parameters: *id
+    post:
+      summary: Send the bundle and record of a sandbox that has ended to the object store, under a claimed name
+      x-access: operator_only
+      requestBody: *delivery
+      responses:
+        "200":
+          description: The objects
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/PushedFile"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/images/promote:
     post:
       summary: Point a tested image's name at it

@@ -4,6 +4,7 @@
 #include "supervisor/policy/placement.hpp"
 #include "supervisor/service/image_choice.hpp"
 #include "supervisor/service/image_import.hpp"
+#include "supervisor/service/image_sharing.hpp"
 #include "supervisor/service/image_test.hpp"
 
 namespace sandglass {
@@ -62,6 +63,19 @@ void test(const Call& call) {
   stream(call, [image = chosen(call)](const ImageWork& work) { return ImageEvent{.report = test_image(work, image)}; });
 }
 
+void send_away(const Call& call) {
+  stream(call, [image = chosen(call)](const ImageWork& work) {
+    push_image(work, image);
+    return ImageEvent{.image = image};
+  });
+}
+
+void fetch(const Call& call) {
+  stream(call, [digest = call.body<ImageChoice>().image](const ImageWork& work) {
+    return ImageEvent{.image = pull_image(work, digest)};
+  });
+}
+
 void promotion(const Call& call) {
   const auto image = chosen(call);
   promote(call.home.images, image);
@@ -97,6 +111,8 @@ std::vector<Endpoint> image_endpoints() {
       {"POST", "/v1/images/import", take_in, {}, Access::operator_only},
       {"POST", "/v1/images/update", update, {}, Access::operator_only},
       {"POST", "/v1/images/test", test, {}, Access::operator_only},
+      {"POST", "/v1/images/push", send_away, {}, Access::operator_only},
+      {"POST", "/v1/images/pull", fetch, {}, Access::operator_only},
       {"POST", "/v1/images/promote", promotion, {}, Access::operator_only},
       {"POST", "/v1/images/rollback", rollback, {}, Access::operator_only},
       {"POST", "/v1/images/gc", collect, {}, Access::operator_only},

@@ -2,6 +2,7 @@ supervisor_sources += files(
   'account_routes.cpp',
   'batch_routes.cpp',
   'command_routes.cpp',
+  'delivery_routes.cpp',
   'file_routes.cpp',
   'gate.cpp',
   'host_routes.cpp',

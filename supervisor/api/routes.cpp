@@ -33,8 +33,8 @@ void refuse_unknown_query(const Exchange& exchange, const std::vector<std::strin
 std::vector<Endpoint> all_endpoints() {
   std::vector<Endpoint> all;
   for (const auto group :
-       {command_endpoints, file_endpoints, sandbox_endpoints, network_endpoints, output_endpoints, batch_endpoints,
-        snapshot_endpoints, account_endpoints, image_endpoints, host_endpoints, visit_endpoints}) {
+       {command_endpoints, file_endpoints, delivery_endpoints, sandbox_endpoints, network_endpoints, output_endpoints,
+        batch_endpoints, snapshot_endpoints, account_endpoints, image_endpoints, host_endpoints, visit_endpoints}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
   return all;

@@ -39,6 +39,7 @@ std::vector<Endpoint> batch_endpoints();
 std::vector<Endpoint> snapshot_endpoints();
 std::vector<Endpoint> account_endpoints();
 std::vector<Endpoint> image_endpoints();
+std::vector<Endpoint> delivery_endpoints();
 std::vector<Endpoint> host_endpoints();
 std::vector<Endpoint> visit_endpoints();
 std::vector<Endpoint> all_endpoints();

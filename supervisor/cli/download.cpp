@@ -2,13 +2,13 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include <filesystem>
 
 #include "common/archive/unpack.hpp"
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "supervisor/host/compression.hpp"
 
 namespace sandglass {
 namespace {
@@ -16,22 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_archive(const std::string& target) { return target.ends_with(".tar.zst"); }
-
-void compress(const std::function<void(const ByteSink&)>& produce, const ByteSink& sink) {
-  const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  std::string buffer(ZSTD_CStreamOutSize(), '\0');
-  const auto pass = [&](std::string_view bytes, ZSTD_EndDirective directive) {
-    ZSTD_inBuffer input{bytes.data(), bytes.size(), 0};
-    for (std::size_t left = 1; directive == ZSTD_e_end ? left > 0 : input.pos < input.size;) {
-      ZSTD_outBuffer output{buffer.data(), buffer.size(), 0};
-      left = ZSTD_compressStream2(context.get(), &output, &input, directive);
-      if (ZSTD_isError(left) != 0) throw Error(Code::internal, ZSTD_getErrorName(left));
-      sink({buffer.data(), output.pos});
-    }
-  };
-  produce([&](std::string_view bytes) { pass(bytes, ZSTD_e_continue); });
-  pass({}, ZSTD_e_end);
-}
 
 }  // namespace
 
@@ -62,9 +46,7 @@ void download_bundle(Api& api, const std::string& id, const std::string& target)
       download_folder(api, request, target);
       return;
     }
-    download_file(target, 0666, [&](const ByteSink& file) {
-      compress([&](const ByteSink& sink) { api.call(request, sink); }, file);
-    });
+    download_file(target, 0666, compressed([&](const ByteSink& sink) { api.call(request, sink); }));
   });
 }
 

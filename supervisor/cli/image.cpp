@@ -33,6 +33,12 @@ ImageEvent follow(Api& api, const Request& request) {
   throw Error(error.code(), std::string(lines.at(0)));
 }
 
+Image pull(Api& api, const std::string& digest) {
+  ImageEvent last;
+  Api::persist([&] { last = follow(api, post("/v1/images/pull", ImageChoice{digest})); });
+  return last.image.value();
+}
+
 std::string absolute(const std::string& path) {
   const auto full = std::filesystem::absolute(path).lexically_normal();
   return full.has_filename() ? full : full.parent_path();
@@ -113,6 +119,11 @@ struct Change {
 }  // namespace
 
 void make_missing_image(Api& api, const std::string& reference, const std::string& architecture) {
+  if (is_digest(reference)) {
+    say(fmt::format("pulling the image {} from the object store", reference));
+    pull(api, reference);
+    return;
+  }
   const bool imported = reference.starts_with(registry_scheme);
   say(fmt::format("{} the image {}, which is needed only once", imported ? "importing" : "building", reference));
   follow(api, imported ? post("/v1/images/import", ImportRequest{reference, {}, {architecture}})
@@ -190,6 +201,20 @@ int image_test(Arguments& arguments) {
   say(fmt::format("{} {}", report.digest, report.passed ? "passed" : "failed"), report.passed ? Tone::good : Tone::bad);
   if (chosen.json) print_json(report);
   return report.passed ? 0 : 1;
+}
+
+int image_push(Arguments& arguments) {
+  const Chosen chosen(arguments);
+  Api api;
+  return print_image(follow(api, post("/v1/images/push", chosen.choice)).image.value(), chosen.json);
+}
+
+int image_pull(Arguments& arguments) {
+  std::string digest;
+  arguments.required("DIGEST", digest, "As `image push` printed it");
+  const bool json = parse_with_json_flag(arguments);
+  Api api;
+  return print_image(pull(api, digest), json);
 }
 
 int image_promote(Arguments& arguments) { return Chosen(arguments).move_name("/v1/images/promote"); }

@@ -6,7 +6,7 @@
 
 namespace sandglass {
 
-// Builds the recipe of that name, or imports docker://REF, and shows the progress.
+// Builds the recipe of that name, imports docker://REF or pulls the digest, and shows the progress.
 void make_missing_image(Api& api, const std::string& reference, const std::string& architecture);
 
 // After a check that failed on a program for another architecture. `check_on` runs it again, and gives its exit code.
@@ -21,6 +21,8 @@ int image_import(Arguments& arguments);
 int image_update(Arguments& arguments);
 int image_stage(Arguments& arguments);
 int image_test(Arguments& arguments);
+int image_push(Arguments& arguments);
+int image_pull(Arguments& arguments);
 int image_promote(Arguments& arguments);
 int image_rollback(Arguments& arguments);
 int image_ls(Arguments& arguments);

@@ -73,6 +73,8 @@ constexpr auto subcommands = std::to_array<Subcommand>({
     {"image promote", cli::image_promote, "Point an image's name at it, once it has passed its test"},
     {"image rollback", cli::image_rollback, "Point a name at the image that it pointed at before"},
     {"image update", cli::image_update, "Build afresh, test and promote; alert if that fails"},
+    {"image push", cli::image_push, "Send an image to the object store, for other hosts"},
+    {"image pull", cli::image_pull, "Fetch an image from the object store, by its digest"},
     {"image ls", cli::image_ls, "List images"},
     {"image show", cli::image_show, "List an image's packages"},
     {"image diff", cli::image_diff, "List the packages that differ between two images"},

@@ -17,7 +17,7 @@
 #include "supervisor/cli/values.hpp"
 #include "supervisor/client/ignore.hpp"
 #include "supervisor/client/remote.hpp"
-#include "supervisor/image/recipe.hpp"
+#include "supervisor/image/layout.hpp"
 #include "supervisor/policy/plan.hpp"
 
 namespace sandglass {
@@ -274,7 +274,8 @@ void Order::submit(Api& api, const std::function<void(const CreateRequest&)>& se
       return;
     } catch (const Error& error) {
       // A stranger's file may not send this host to a registry of its choosing.
-      const bool may_make = !is_remote() && (image_ || is_image_name(request_.spec.image));
+      const bool may_make =
+          !is_remote() && (image_ || is_image_name(request_.spec.image) || is_digest(request_.spec.image));
       if (error.code() == Code::image_not_built && may_make && !std::exchange(built, true)) {
         make_missing_image(api, request_.spec.image, request_.check ? "auto" : request_.spec.arch);
       } else if (error.code() == Code::lost_run_unacknowledged && person_confirms(error)) {

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "common/base/text.hpp"
 #include "supervisor/cli/custody.hpp"
 #include "supervisor/cli/download.hpp"
@@ -13,6 +15,7 @@
 #include "supervisor/cli/values.hpp"
 #include "supervisor/policy/placement.hpp"
 #include "supervisor/policy/sizes.hpp"
+#include "supervisor/spec/delivery.hpp"
 
 namespace sandglass::cli {
 namespace {
@@ -58,6 +61,8 @@ class Run {
     arguments.optional("-o,--out", out_, "Write the bundle to this folder or .tar.zst");
     arguments.flag("-d,--detach", detach_, "Print the id and return");
     arguments.flag("--snapshot", snapshot_, "Keep a snapshot of the state after the last step, with an index");
+    arguments.optional("--deliver", delivery_name_,
+                       "Run only if this name is new to the object store, and send the results there");
     arguments.json_flag(json_);
     arguments.command(command);
   }
@@ -66,6 +71,7 @@ class Run {
   int carry_out() {
     complete_request();
     Custody custody;
+    if (delivery_name_) api.ask<StringMap>(post("/v1/deliveries", delivery()));
     auto sandbox = start(api, order, custody);
     if (detach_ && custody.signal() == 0) {
       custody.keep();
@@ -78,6 +84,7 @@ class Run {
       misplaced_ = sandbox;
     }
     const int code = sandbox.branches.empty() ? report(sandbox) : follow_branches(sandbox, custody);
+    deliver(sandbox);
     custody.keep();
     if (sandbox.snapshot) say("snapshot " + *sandbox.snapshot);
     return custody.signal() != 0 ? 128 + custody.signal() : code;
@@ -117,6 +124,7 @@ class Run {
     if (!spec.is_run()) throw refuse("there is nothing to run; give a run file with steps, or a command after --");
     order.request().attached = !detach_;
     if (out_ && detach_) throw refuse("--out cannot go with --detach; use `sandglass bundle` afterwards");
+    if (delivery_name_ && detach_) throw refuse("--deliver cannot go with --detach");
     if (out_ && spec.bundle.empty()) throw refuse("--out needs a bundle; name its files with --bundle");
     if (out_) check_bundle_target(*out_);
   }
@@ -154,6 +162,7 @@ class Run {
       view_->end_line();
       say_verdict(branch);
       fetch_bundle(branch, out_ ? std::optional(bundle_target_for(*out_, name)) : std::nullopt);
+      deliver(branch);
       if (code == 0) code = branch.progress.exit_code.value();
     }
     for (const auto& branch : branches) {
@@ -167,6 +176,27 @@ class Run {
   void fetch_bundle(const SandboxRecord& sandbox, const std::optional<std::string>& target) {
     const auto& bundle = sandbox.progress.bundle;
     if (target && bundle && (bundle->files > 0 || !bundle->error)) download_bundle(api, sandbox.id, *target);
+  }
+
+  Delivery delivery() const { return {*delivery_name_, claimant_}; }
+
+  // The run cannot be repeated, so a store that fails gets half a minute to recover.
+  void deliver(const SandboxRecord& sandbox) {
+    if (!delivery_name_) return;
+    for (auto pause = 1s;; pause *= 2) {
+      try {
+        for (const auto& object :
+             api.ask<std::vector<PushedFile>>(post(sandbox_path(sandbox.id, "/deliver"), delivery())))
+          say("delivered " + object.url);
+        return;
+      } catch (const Error& error) {
+        if (error.code() != Code::object_store_failed) throw;
+        if (pause > 16s)
+          throw Error(error.code(), fmt::format("{}; this host still has the results of {}", error.what(), sandbox.id));
+        say(fmt::format("{}; trying again", error.what()));
+        std::this_thread::sleep_for(pause);
+      }
+    }
   }
 
   int report(const SandboxRecord& sandbox) {
@@ -184,6 +214,8 @@ class Run {
 
   std::optional<std::string> user_;
   std::optional<std::string> out_;
+  std::optional<std::string> delivery_name_;
+  std::string claimant_ = random_id(26);
   bool detach_ = false;
   bool snapshot_ = false;
   bool json_ = false;

@@ -1,4 +1,5 @@
 supervisor_sources += files(
+  'compression.cpp',
   'flush.cpp',
   'journal.cpp',
   'paths.cpp',

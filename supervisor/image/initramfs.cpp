@@ -61,4 +61,16 @@ std::string make_initramfs(std::string_view agent, const std::vector<NamedFile>&
   return cpio.finish();
 }
 
+std::string agent_in(std::string_view initramfs) {
+  const std::unique_ptr<archive, decltype(&archive_read_free)> reader(archive_read_new(), archive_read_free);
+  archive_read_support_format_cpio(reader.get());
+  archive_entry* first = nullptr;
+  if (archive_read_open_memory(reader.get(), initramfs.data(), initramfs.size()) == ARCHIVE_OK &&
+      archive_read_next_header(reader.get(), &first) == ARCHIVE_OK) {
+    std::string agent(archive_entry_size(first), '\0');
+    if (archive_read_data(reader.get(), agent.data(), agent.size()) == std::ssize(agent)) return agent;
+  }
+  throw Error(Code::unavailable, "the image's initramfs is damaged; build it again");
+}
+
 }  // namespace sandglass

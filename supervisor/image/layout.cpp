@@ -8,9 +8,16 @@
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
 #include "supervisor/host/architecture.hpp"
+#include "supervisor/host/sha256.hpp"
 #include "supervisor/image/root.hpp"
 
 namespace sandglass {
+
+std::string image_digest(const std::string& name, const std::string& root_digest, std::string_view agent,
+                         const std::vector<ImageCheck>& checks) {
+  return std::string(digest_prefix) + sha256_of(fmt::format("image {}\n{}\n{}\n{}\n{}", image_format, name, root_digest,
+                                                            sha256_of(agent), encode(checks)));
+}
 
 bool is_digest(std::string_view text) {
   return text.starts_with(digest_prefix) && text.size() == digest_prefix.size() + 64 &&

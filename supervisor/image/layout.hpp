@@ -4,7 +4,7 @@
 //   images/DIGITS/   manifest.json, initramfs, and hard links to a root's `kernel`, `modules/` and `root`
 //   roots/KEY/       a built root, by the key of its inputs
 //   tests/DIGITS     the report of the image's latest test
-//   scratch/NAME/    a build of that name, which is in progress if locks/NAME is held
+//   scratch/NAME/    a build of that name or a pull of that digest, which is in progress if locks/NAME is held
 #pragma once
 
 #include "common/base/fd.hpp"
@@ -31,6 +31,8 @@ struct ImageManifest {
   }
 };
 
+std::string image_digest(const std::string& name, const std::string& root_digest, std::string_view agent,
+                         const std::vector<ImageCheck>& checks);
 bool is_digest(std::string_view text);
 std::string image_folder(const std::string& store, const std::string& digest);
 std::string test_report_path(const std::string& store, const std::string& digest);

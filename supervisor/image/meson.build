@@ -6,6 +6,7 @@ supervisor_sources += files(
   'kernel.cpp',
   'layout.cpp',
   'lifecycle.cpp',
+  'parcel.cpp',
   'recipe.cpp',
   'root.cpp',
   'scratch.cpp',

@@ -77,14 +77,6 @@ ByteSize add_file(Sha256& hash, const std::string& path) {
   return size;
 }
 
-RootManifest describe(const std::string& root, StringMap packages) {
-  Sha256 hash;
-  hash.add(encode(read_root_modules(root)));
-  hash.add(sha256_of(read_file(root + "/kernel")));
-  const auto size = add_file(hash, root + "/root");
-  return {hash.finish(), wall_now(), size, std::move(packages)};
-}
-
 }  // namespace
 
 RootInputs RootInputs::of(Recipe recipe, const std::string& recipes, const BuildOptions& options) {
@@ -137,8 +129,16 @@ void share_kernel(const std::string& folder, const std::string& output) {
 void finish_root(const std::string& work, const std::string& output) {
   check(std::rename((work + "/root").c_str(), (output + "/root").c_str()), "move", work + "/root");
   seal_file(output + "/root");
-  const auto manifest = describe(output, read_packages(work + "/packages"));
+  const auto manifest = describe_root(output, read_packages(work + "/packages"));
   write_sealed_file(output + "/manifest.json", encode(manifest, Encoding::pretty_json));
+}
+
+RootManifest describe_root(const std::string& root, StringMap packages) {
+  Sha256 hash;
+  hash.add(encode(read_root_modules(root)));
+  hash.add(sha256_of(read_file(root + "/kernel")));
+  const auto size = add_file(hash, root + "/root");
+  return {hash.finish(), wall_now(), size, std::move(packages)};
 }
 
 RootManifest read_root_manifest(const std::string& root) {

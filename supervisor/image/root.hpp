@@ -53,6 +53,8 @@ void finish_root(const std::string& work, const std::string& output);
 // Gives the folder `output` the kernel and modules of a root or an image.
 void share_kernel(const std::string& folder, const std::string& output);
 
+// Reads all of the root's or image's files.
+RootManifest describe_root(const std::string& root, StringMap packages);
 RootManifest read_root_manifest(const std::string& root);
 std::vector<NamedFile> read_root_modules(const std::string& root);
 

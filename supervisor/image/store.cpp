@@ -10,7 +10,6 @@
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
 #include "supervisor/host/architecture.hpp"
-#include "supervisor/host/sha256.hpp"
 #include "supervisor/image/initramfs.hpp"
 #include "supervisor/image/layout.hpp"
 #include "supervisor/image/root.hpp"
@@ -50,10 +49,8 @@ struct Assembly {
   }
 
   ImageManifest describe(RootManifest root) const {
-    const auto identity =
-        fmt::format("image {}\n{}\n{}\n{}\n{}", image_format, name, root.digest, sha256_of(agent), encode(checks));
     return {.image = {.name = name,
-                      .digest = std::string(digest_prefix) + sha256_of(identity),
+                      .digest = image_digest(name, root.digest, agent, checks),
                       .architecture = architecture,
                       .version = week_of(root.built_at),
                       .built_at = wall_now(),

@@ -10,6 +10,7 @@
 #include "supervisor/host/sha256.hpp"
 #include "supervisor/image/container_source.hpp"
 #include "supervisor/image/garbage.hpp"
+#include "supervisor/image/layout.hpp"
 #include "supervisor/policy/placement.hpp"
 #include "supervisor/service/machines.hpp"
 
@@ -18,12 +19,17 @@ namespace {
 
 constexpr std::size_t longest_reason = 1000;
 
-Error missing(const Home& home, const Principal& who, const std::string& reference) {
+Error missing(Home& home, const Principal& who, const std::string& reference) {
   const char* asker = who.is_operator() ? "" : "ask the operator to ";
   if (reference.starts_with(registry_scheme)) {
     return {Code::image_not_built,
             fmt::format("the image {0} has not been imported; {1}run `sandglass image import {0}`",
                         printable(reference), asker),
+            "/image"};
+  }
+  if (is_digest(reference) && home.settings.current()->object_store) {
+    return {Code::image_not_built,
+            fmt::format("the image {0} is not on this host; {1}run `sandglass image pull {0}`", reference, asker),
             "/image"};
   }
   auto names = home.images.recipes();

@@ -48,9 +48,26 @@ std::string element_of(const std::string& xml, const std::string& name) {
   return xml.substr(start, xml.find('<', start) - start);
 }
 
-std::size_t pass_to_sink(char* bytes, std::size_t /*one*/, std::size_t count, void* sink) {
-  (*static_cast<ByteSink*>(sink))({bytes, count});
-  return count;
+// No exception may pass through libcurl.
+struct Receiver {
+  ByteSink sink;
+  std::exception_ptr failure;
+
+  static std::size_t take(char* bytes, std::size_t /*one*/, std::size_t count, void* self) {
+    auto& receiver = *static_cast<Receiver*>(self);
+    try {
+      receiver.sink({bytes, count});
+      return count;
+    } catch (...) {
+      receiver.failure = std::current_exception();
+      return 0;
+    }
+  }
+};
+
+ObjectStoreConfig store_in(const Config& config) {
+  if (config.object_store) return *config.object_store;
+  throw Error(Code::unavailable, "there is no object store; the operator sets object_store in config.yaml");
 }
 
 }  // namespace
@@ -61,14 +78,16 @@ struct ObjectStore::Request {
   StringMap query;  // Sorted and encoded as the signature needs, which libcurl before 8.3 leaves to us.
   std::optional<std::string_view> body;
   ByteSink download;
+  bool only_if_absent = false;
 };
 
 struct ObjectStore::Reply {
   std::string body;
   std::string etag;
+  bool is_missing = false;  // Of a download.
 };
 
-ObjectStore::ObjectStore(ObjectStoreConfig config) : config_(std::move(config)) {
+ObjectStore::ObjectStore(const Config& config) : config_(store_in(config)) {
   static const auto initialised = ::curl_global_init(CURL_GLOBAL_DEFAULT);
   if (initialised != CURLE_OK) fail("needs libcurl, which did not start");
   while (config_.endpoint.ends_with('/')) config_.endpoint.pop_back();
@@ -87,11 +106,17 @@ ObjectStore::Reply ObjectStore::send(const Request& request) const {
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
       ::curl_slist_append(::curl_slist_append(nullptr, digest.c_str()), "Content-Type: application/octet-stream"),
       ::curl_slist_free_all);
-  Reply reply;
-  ByteSink receive = [&](std::string_view piece) {
-    reply.body += piece.substr(0, longest_reply.bytes - reply.body.size());
-    if (request.download) request.download(piece);
+  if (request.only_if_absent) ::curl_slist_append(headers.get(), "If-None-Match: *");
+  const auto status = [&] {
+    long number = 0;
+    ::curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &number);
+    return number;
   };
+  Reply reply;
+  Receiver receiver{[&](std::string_view piece) {
+    if (request.download && status() == 200) return request.download(piece);
+    reply.body += piece.substr(0, longest_reply.bytes - reply.body.size());
+  }};
   const auto set = [&](CURLoption option, auto value) {
     if (::curl_easy_setopt(curl.get(), option, value) != CURLE_OK) fail("needs a libcurl that can sign requests");
   };
@@ -101,8 +126,8 @@ ObjectStore::Reply ObjectStore::send(const Request& request) const {
   set(CURLOPT_USERNAME, access_key_.c_str());
   set(CURLOPT_PASSWORD, secret_key_.c_str());
   set(CURLOPT_HTTPHEADER, headers.get());
-  set(CURLOPT_WRITEFUNCTION, pass_to_sink);
-  set(CURLOPT_WRITEDATA, &receive);
+  set(CURLOPT_WRITEFUNCTION, Receiver::take);
+  set(CURLOPT_WRITEDATA, &receiver);
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, patience_seconds);
   set(CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -112,13 +137,15 @@ ObjectStore::Reply ObjectStore::send(const Request& request) const {
     set(CURLOPT_POSTFIELDS, request.body->data());
   }
   if (const auto outcome = ::curl_easy_perform(curl.get()); outcome != CURLE_OK) {
+    if (receiver.failure) std::rethrow_exception(receiver.failure);
     fail(fmt::format("cannot be reached: {}", ::curl_easy_strerror(outcome)));
   }
-  long status = 0;
-  ::curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  reply.is_missing = request.download && status() == 404 && element_of(reply.body, "Code") != "NoSuchBucket";
+  // The first is for an object that is there, and the second for one that another is putting.
+  if (reply.is_missing || (request.only_if_absent && (status() == 412 || status() == 409))) return reply;
   // Completing an upload can fail after its 200.
-  if (status / 100 != 2 || (!request.download && reply.body.find("<Error>") != std::string::npos)) {
-    fail(fmt::format("refused with status {} {}", status, in_quotes(element_of(reply.body, "Code"))));
+  if (status() / 100 != 2 || reply.body.find("<Error>") != std::string::npos) {
+    fail(fmt::format("refused with status {} {}", status(), in_quotes(element_of(reply.body, "Code"))));
   }
   curl_header* etag = nullptr;
   if (::curl_easy_header(curl.get(), "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK) reply.etag = etag->value;
@@ -164,7 +191,7 @@ void ObjectStore::upload(const std::string& key, ByteSize at_most, const ByteSou
 void ObjectStore::verify(const std::string& key, const PushedFile& sent) const {
   try {
     Tally stored;
-    send({.method = "GET", .key = key, .download = [&](std::string_view piece) { stored.add(piece); }});
+    if (!get(key, [&](std::string_view piece) { stored.add(piece); })) fail("does not have what was sent");
     if (stored.size != sent.size)
       fail(fmt::format("has {} bytes of the {} that were sent", stored.size.bytes, sent.size.bytes));
     if (stored.digest.finish() != sent.sha256) fail("has other bytes than were sent: their SHA-256 differs");
@@ -187,6 +214,22 @@ PushedFile ObjectStore::put(const std::string& key, ByteSize at_most, const Byte
       .url = fmt::format("s3://{}/{}", config_.bucket, key), .size = sent.size, .sha256 = sent.digest.finish()};
   verify(key, file);
   return file;
+}
+
+void ObjectStore::put_if_absent(const std::string& key, std::string_view content) const {
+  send({.method = "PUT", .key = key, .body = content, .only_if_absent = true});
+}
+
+bool ObjectStore::get(const std::string& key, const ByteSink& sink) const {
+  return !send({.method = "GET", .key = key, .download = sink}).is_missing;
+}
+
+std::optional<std::string> ObjectStore::get_text(const std::string& key) const {
+  std::string text;
+  const bool is_there = get(key, [&](std::string_view piece) {
+    if ((text += piece).size() > longest_reply.bytes) fail("has more than " + to_text(longest_reply) + " in " + key);
+  });
+  return is_there ? std::optional(text) : std::nullopt;
 }
 
 }  // namespace sandglass

@@ -38,10 +38,8 @@ std::string masked_path(const std::shared_ptr<LiveSandbox>& sandbox, const PushR
 
 PushedFile push_file(Home& home, const std::shared_ptr<LiveSandbox>& sandbox, const PushRequest& request,
                      const Policy& policy, Caller caller) {
-  const auto config = home.settings.current();
+  const ObjectStore store(*home.settings.current());
   const auto record = sandbox->record();
-  if (!config->object_store)
-    throw Error(Code::unavailable, "there is nowhere to push to; the operator sets object_store in config.yaml");
   if (request.path.empty() || request.path.size() >= PATH_MAX || request.path.find('\0') != std::string::npos) {
     throw Error(Code::invalid_argument, "give a path with no NUL, under 4096 bytes", "/path");
   }
@@ -50,7 +48,6 @@ PushedFile push_file(Home& home, const std::shared_ptr<LiveSandbox>& sandbox, co
                 fmt::format("a sandbox pushes at most {} files; pack them into one", max_pushed_files));
   }
   check_user_allowed(request.user, policy, "/user");
-  const ObjectStore store(*config->object_store);
   ToolCall reading(sandbox, {Tool::read, request.path}, request.user, caller);
   const auto path = masked_path(sandbox, request, caller);
   const auto key = fmt::format("{}/{}/{}-{}", record.account, record.id, random_id(6), object_name(path));

@@ -1,13 +1,14 @@
 """A supervisor that listens on loopback, its members, and the servers around it."""
 
 import http.client
-import json
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from support.harness import BUILD, ROOT, Box, Sandglass, UnixConnection, eventually
 from support.leftovers import is_alive
@@ -82,9 +83,11 @@ def free_ports(count):
         return [each.getsockname()[1] for each in sockets]
 
 
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def is_listening(port, pid):
+    """In the network namespace of that process."""
+    with suppress(OSError):
+        sockets = "".join(path.read_text() for path in Path(f"/proc/{pid}/net").glob("tcp*"))
+        return re.search(rf":{port:04X} 0+:0000 0A ", sockets)
 
 
 @contextmanager
@@ -94,7 +97,7 @@ def serving(words, folder, port, **variables):
     with (folder / "server.log").open("wb") as log:
         process = subprocess.Popen(words, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     try:
-        eventually(lambda: is_listening(port) or process.poll() is not None, 120)
+        eventually(lambda: is_listening(port, process.pid) or process.poll() is not None, 120)
         assert process.poll() is None, (folder / "server.log").read_text()
         yield process
     finally:
@@ -117,30 +120,8 @@ def caddy(folder, upstream_port, previews=None):
                "SSL_CERT_FILE": str(folder / ".local/share/caddy/pki/authorities/local/root.crt")}
 
 
-S3_KEYS = {"access_key_id": "made-up-id", "secret_access_key": "made-up-store-key-Xq93"}
-
-
-def s3(endpoint, method, path):
-    """By curl, which shares no code of ours."""
-    return subprocess.run(["curl", "-sSf", "--noproxy", "*", "-X", method, "--aws-sigv4", "aws:amz:us-east-1:s3",
-                           "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "-u", ":".join(S3_KEYS.values()),
-                           endpoint + path], capture_output=True)
-
-
-@contextmanager
-def seaweedfs(folder):
-    """An S3 server on loopback with the bucket `outputs`. Gives its endpoint."""
-    weed = shutil.which("weed") or BUILD / "tools/bin/weed"
-    assert os.path.exists(weed), "SeaweedFS is missing; run scripts/setup full"
-    credentials = {"accessKey": S3_KEYS["access_key_id"], "secretKey": S3_KEYS["secret_access_key"]}
-    identity = {"name": "sandglass", "credentials": [credentials], "actions": ["Admin", "Read", "Write", "List"]}
-    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    names = [f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    ports = free_ports(len(names))
-    endpoint = f"http://127.0.0.1:{ports[0]}"
-    with serving([weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1",
-                  "-master.telemetry=false", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0",
-                  "-master.volumeSizeLimitMB=256", "-volume.max=32", "-master.raftHashicorp",
-                  *(f"{name}={port}" for name, port in zip(names, ports))], folder, ports[0]):
-        eventually(lambda: s3(endpoint, "PUT", "/outputs").returncode == 0)
-        yield endpoint
+def tool(name):
+    """One that scripts/setup keeps in the build folder."""
+    path = shutil.which(name, path=f"{os.environ['PATH']}:{BUILD}/tools/bin:{BUILD}/prometheus/usr/bin")
+    assert path, f"{name} is missing; run scripts/setup full"
+    return path
