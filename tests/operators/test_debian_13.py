@@ -23,7 +23,7 @@ exec env -i PATH=/usr/local/bin:/usr/bin:/usr/sbin HOME=/root SANDGLASS_HOME=/so
 
 def make_system(path):
     fields = re.findall(r"Depends:\n((?: \w.*\n)+)", (ROOT / "debian/control").read_text())
-    packages = {"ccache", "doctest-dev", "g++", *package_names("".join(fields))} - {"debhelper-compat"}
+    packages = {"ccache", "doctest-dev", "g++", "git", *package_names("".join(fields))} - {"debhelper-compat"}
     subprocess.run([*AS_ROOT, "mmdebstrap", "--quiet", "--mode=unshare", "--format=directory", "--variant=apt",
                     f"--include={' '.join(packages)}", f"--dpkgopt={ROOT / 'images/builder/dpkg.cfg'}", "trixie", path,
                     *(line.replace("bookworm", "trixie") for line in debian_mirrors())], check=True)

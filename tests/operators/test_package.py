@@ -97,6 +97,8 @@ def host(images, package, tmp_path_factory):
         image = build(sandglass, fresh_system(package, folder / "debian-12.yaml"), "--candidate")
         host = Host(sandglass.create("--image", image, "--network", "none", "--timeout", "2h", timeout=PATIENCE))
         host.copy_in(package, "/root/sandglass.deb")
+        # A real host has nothing mounted there. While ours has, no user namespace may mount a /proc.
+        host("umount /proc/sys/kernel/random/boot_id")
         host("dpkg --install /root/sandglass.deb; modprobe kvm_amd; udevadm settle")
         host.configure()
         yield host
