@@ -61,12 +61,8 @@ void bundle(const Call& call) {
 void manifest(const Call& call) { call.reply(StoredBundle(*with_outputs(call)).manifest()); }
 
 void bundle_file(const Call& call) {
-  const StoredBundle stored(*with_outputs(call));
-  const auto& files = stored.manifest().files;
-  const auto file = std::ranges::find(files, std::optional(call.exchange.parameter("sha256")), &BundleFile::sha256);
-  if (file == files.end()) throw Error(Code::not_found, "the bundle has no file with that SHA-256");
+  const auto content = std::make_shared<Fd>(open_bundle_file(*with_outputs(call), call.exchange.parameter("sha256")));
   call.exchange.set_header("Content-Disposition", "attachment");
-  const auto content = std::make_shared<Fd>(stored.open(*file));
   call.exchange.reply_stream("application/octet-stream",
                              [content](const ByteSink& sink) { read_into(content->get(), sink); });
 }

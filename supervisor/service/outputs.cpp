@@ -49,6 +49,15 @@ void read_console(const LiveSandbox& sandbox, const LogSink& sink) {
   }
 }
 
+// A file gets that name only once the keeper has checked it.
+Fd open_bundle_file(const LiveSandbox& sandbox, const std::string& sha256) {
+  const auto path =
+      fmt::format("{}/{}/{}", sandbox.attempt_directory(sandbox.record().attempts), keeper_file::bundle, sha256);
+  const bool is_digest = sha256.size() == 64 && sha256.find_first_not_of("0123456789abcdef") == std::string::npos;
+  if (Fd file = is_digest ? open_if_present(path, O_RDONLY | O_NOFOLLOW) : Fd()) return file;
+  throw Error(Code::not_found, "the bundle has no file with that SHA-256");
+}
+
 StoredBundle::StoredBundle(const LiveSandbox& sandbox) {
   auto record = sandbox.record();
   record.progress.keeper_pid = record.progress.qemu_pid = std::nullopt;
@@ -73,7 +82,8 @@ void StoredBundle::write_tar(const ByteSink& sink) const {
   for (const auto& file : manifest_.files) {
     if (file.sha256) {
       const mode_t mode = S_IFREG | (file.executable ? 0755 : 0644);
-      tar.add_file({file.name.exact(), mode, static_cast<std::int64_t>(file.size.bytes), time}, open(file).get());
+      tar.add_file({file.name.exact(), mode, static_cast<std::int64_t>(file.size.bytes), time},
+                   open_file(directory_ + *file.sha256, O_RDONLY | O_NOFOLLOW).get());
     } else if (is_plain_relative_path(file.link_target.value_or(""))) {
       tar.add({file.name.exact(), S_IFLNK | 0777, 0, time, *file.link_target});
     }

@@ -15,14 +15,15 @@ void follow_log(const LiveSandbox& sandbox, const LogQuery& query, SandboxState 
 // That of every attempt.
 void read_console(const LiveSandbox& sandbox, const LogSink& sink);
 
+// The content of one of a bundle's files. It costs the same however many there are.
+Fd open_bundle_file(const LiveSandbox& sandbox, const std::string& sha256);
+
 class StoredBundle {
  public:
   // Throws if the sandbox has no bundle.
   explicit StoredBundle(const LiveSandbox& sandbox);
 
   const BundleManifest& manifest() const { return manifest_; }
-  // The content of a file of the manifest that has one.
-  Fd open(const BundleFile& file) const { return open_file(directory_ + file.sha256.value(), O_RDONLY | O_NOFOLLOW); }
   // The manifest and then the files. Links that could lead out of the bundle are only in the manifest.
   void write_tar(const ByteSink& sink) const;
 
