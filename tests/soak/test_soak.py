@@ -24,7 +24,7 @@ def met_full_disk(soak, run):
     return any(run.began <= to and since <= run.ended for since, to in soak.full_disks)
 
 
-def excusable_endings(soak, run):
+def excusable_endings(soak, run, has_begun):
     """Whatever else a run ends by, a healthy guest was declared dead or a client deserted."""
     endings = {("succeeded", "none")}
     if run.has_short_limit:
@@ -37,6 +37,8 @@ def excusable_endings(soak, run):
     if run.fault == "kill keeper" or run.has_short_limit:
         endings |= {("time_limit", "platform")}
     failed_boots = sum(run.began <= moment <= run.ended for moment in soak.spare_kills)
+    if failed_boots and not has_begun:  # Its guest may have answered just before it was killed as a spare.
+        endings |= {("vm_lost", "platform")}
     if failed_boots + (run.fault in ("kill keeper", "kill qemu")) >= 2:
         endings |= {("boot_failed", "platform")}
     if met_full_disk(soak, run):
@@ -58,7 +60,7 @@ def objections(soak, run, record, effects):
         if run.id or any(counts):
             yield "it was accepted, and has no record"
         return
-    if ending(record) not in excusable_endings(soak, run):
+    if ending(record) not in excusable_endings(soak, run, any(counts)):
         yield f"it ended as {ending(record)}: {record['message']}"
     if run.verdict and any(run.verdict[key] != record[key] for key in ("id", "reason", "fault", "exit_code", "steps")):
         yield f"its client was told {ending(run.verdict)}, and the record says {ending(record)}: {record['message']}"
@@ -130,7 +132,8 @@ def test_under_random_faults_no_vm_is_late_no_step_repeats_and_nothing_is_lost_o
     print(f"seed {seed}, {len(soak.runs)} runs, {effects.total()} side effects")
     print("faults that struck:", dict(Counter(run.fault for run in soak.runs if run.struck)))
     print("endings:", dict(Counter(record["reason"] for record in records)))
-    print("the supervisors' log ends:", (sandglass.home / "supervisor.log").read_text()[-3000:])
+    (lab.folder / "supervisor.log").write_bytes((sandglass.home / "supervisor.log").read_bytes())
+    print("the supervisors' log is in", lab.folder)
 
     sandglass("shutdown")
     eventually(lambda: set(leftovers.descendants()) == bystanders, what="no process is left")

@@ -1,8 +1,9 @@
 """A full state disk and a wall clock that jumps, one case at a time."""
 
+import shutil
 import time
 
-from support.harness import ending, gate
+from support.harness import ending, eventually, gate
 from support.processes import Process
 from support.team import kill_supervisor, submit
 
@@ -17,6 +18,7 @@ def test_a_full_host_disk_is_the_hosts_fault_and_new_runs_wait_for_room(sandglas
     record = box.wait()
     assert ending(record) == ("host_fault", "platform") and "No space left" in record["message"]
     assert qemu.ends_within(60)
+    eventually(lambda: shutil.disk_usage(sandglass.home).used < 8 << 20, what="its disk is freed")
 
     host.fill_disk()
     with open(sandglass.home / "filler", "ab") as filler:

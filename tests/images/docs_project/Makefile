@@ -1,0 +1,2 @@
+all deps test lint:
+	mkdir -p reports out && echo $@ >reports/$@.xml

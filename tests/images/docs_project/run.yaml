@@ -1,0 +1,4 @@
+source: {dir: .}
+steps:
+  - {name: build, run: make}
+bundle: [reports]
