@@ -20,7 +20,7 @@ from support.installation import AS_ROOT, clone, install, package_names
 pytestmark = pytest.mark.full
 
 HERE = Path(__file__).parent
-PATIENCE = 1800  # Seconds. KVM runs inside an emulator here.
+PATIENCE = 3600  # Seconds. KVM runs inside an emulator here.
 VMS = "/sandglass.slice/sandglass-vms.service/vms"
 
 
