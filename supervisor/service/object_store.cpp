@@ -227,7 +227,8 @@ bool ObjectStore::get(const std::string& key, const ByteSink& sink) const {
 std::optional<std::string> ObjectStore::get_text(const std::string& key) const {
   std::string text;
   const bool is_there = get(key, [&](std::string_view piece) {
-    if ((text += piece).size() > longest_reply.bytes) fail("has more than " + to_text(longest_reply) + " in " + key);
+    text += piece;
+    if (text.size() > longest_reply.bytes) fail("has more than " + to_text(longest_reply) + " in " + key);
   });
   return is_there ? std::optional(text) : std::nullopt;
 }
