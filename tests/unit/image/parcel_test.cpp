@@ -6,6 +6,7 @@
 #include <atomic>
 #include <thread>
 
+#include "common/base/files.hpp"
 #include "common/base/text.hpp"
 #include "supervisor/image/layout.hpp"
 #include "supervisor/image/root.hpp"
