@@ -84,7 +84,7 @@ TEST_CASE("among many small files the last entry of a name wins, and a failure i
   for (int number = 0; number < 1000; ++number) members.push_back(tar_file("many/" + std::to_string(number), 0600));
   members.push_back(tar_file("many/900", 0700));
   members.push_back(link("many/999", "elsewhere"));
-  CHECK(target.unpack(archive_of(members)) == "");
+  CHECK(target.unpack(archive_of(members)) == "no error");
   CHECK(list_directory(open_file(target.root / "many", O_RDONLY).get()).size() == 1000);
   CHECK(read_file(target.root / "many/500") == "new");
   CHECK(fs::status(target.root / "many/900").permissions() == fs::perms::owner_all);
