@@ -45,6 +45,7 @@ def resident(peers: Peers, pid: str) -> float:
 def measure(sandglass: Path) -> Rows:
     with sandbox_with_peers(sandglass) as peers:
         box = peers.box
+        peers.ask_guest_agent("guest-ping")
         ours_resident, theirs_resident = resident(peers, "1"), resident(peers, "$(pgrep qemu-ga)")
         box.sh("gcc -O2 -x c -o /tmp/floor -", "-i", input=FLOOR.encode())
         connection = box.sandglass.connect()

@@ -25,7 +25,8 @@ modprobe virtio_net; ip address add 10.0.2.15/24 dev eth0; ip link set eth0 up
 ip route add {world.INTERNAL} via 10.0.2.2
 usermod -p '*' runner; mkdir -p /run/sshd /home/runner/.ssh; cat >/home/runner/.ssh/authorized_keys
 ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key; /usr/sbin/sshd -o UsePAM=no
-port=$(grep -lx qga /sys/class/virtio-ports/*/name); qemu-ga -d -p /dev/$(basename ${{port%/name}})"""
+port=$(grep -lx qga /sys/class/virtio-ports/*/name); port=/dev/$(basename ${{port%/name}})
+setsid -f qemu-ga -p $port >/dev/null 2>&1 </dev/null  # In the foreground, as its systemd unit runs it."""
 
 
 @dataclass
