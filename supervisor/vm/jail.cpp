@@ -62,7 +62,9 @@ Fd ruleset_for(const std::string& program, const std::map<int, Fd>& files) {
   for (const char* folder : {"/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/lib", "/lib64"})
     rules.allow(folder, to_run | LANDLOCK_ACCESS_FS_READ_DIR);
   rules.allow(program, to_run);
-  for (const char* path : {"/etc/ld.so.cache", "/dev/urandom", "/proc/sys/vm/overcommit_memory", "/sys/kernel/mm/transparent_hugepage", "/sys/devices/system/cpu"}) rules.allow(path, to_read);
+  for (const char* path : {"/etc/ld.so.cache", "/dev/urandom", "/proc/sys/vm/overcommit_memory",
+                           "/sys/kernel/mm/transparent_hugepage", "/sys/devices/system/cpu"})
+    rules.allow(path, to_read);
   for (const char* device : {"/dev/kvm", "/dev/null"}) rules.allow(device, to_change);
   for (const auto& [number, file] : files)
     rules.allow(file, (::fcntl(file.get(), F_GETFL) & O_ACCMODE) == O_RDONLY ? to_read : to_change);

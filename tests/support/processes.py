@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 MB = 1 << 20
+# What sanitizers take for themselves.
+SANITIZER_MEMORY = 400 * MB if "SANDGLASS_TEST_BUILD" in os.environ else 0
 
 
 def parse_status(text):
@@ -45,7 +47,7 @@ class FlatMemory:
 
     def __init__(self, *pids, limit=96 * MB):
         self.peaks = dict.fromkeys(pids, 0)
-        self.limit = limit
+        self.limit = limit + SANITIZER_MEMORY
         self.over = threading.Event()
         self.sampler = threading.Thread(target=self.sample_until_over)
 

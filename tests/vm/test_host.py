@@ -116,7 +116,7 @@ def test_an_image_of_zeroes_is_tried_twice_and_both_consoles_are_kept(make_sandg
     run = sandglass.latest()
     record = run.show()
     assert (*ending(record), record["attempts"]) == ("boot_failed", "platform", 2)
-    assert sandglass("console", run.id).text.count("cannot mount /dev/vda") == 2
+    assert sandglass("console", run.id).text.count("cannot mount the root disk") == 2
     assert [path for path in store.glob("templates/*") if path.is_dir()] == []
 
 

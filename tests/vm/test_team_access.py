@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from support.harness import ROOT, Box, eventually
+from support.processes import MB, SANITIZER_MEMORY
 from support.team import Member, Team, caddy, files_with, submit
 
 # A unit test holds this file to the routes that are served.
@@ -183,7 +184,7 @@ def test_hurtful_requests_get_a_4xx_in_bounded_memory_beside_500_idle_connection
                 assert member.api("POST", path, body, headers).status == status
         for text in "[" * 500_000, "- &a [x,x]\n" + "".join(f"- &a [{'*a,' * 50}]\n" for _ in range(9)):
             assert member.api("POST", "/v1/batches", {"list": text}).status == 400
-        assert memory_peak(team) - before < 200 << 20
+        assert memory_peak(team) - before < 200 * MB + SANITIZER_MEMORY
         assert member("run", "--", "echo", "served").text == "served\n"
         for slow in idle[:2]:
             assert slow.recv(12) == b"HTTP/1.1 408"

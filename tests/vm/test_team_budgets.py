@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 from support.harness import eventually
 from support.team import Team, submit
@@ -113,7 +114,7 @@ def test_a_wrong_config_is_refused_and_a_reload_keeps_the_old_one(sandglass):
     (sandglass.home / "config.yaml").write_text("accounts:\n  acme:\n    plan: gold\n")
     complaint = 'config.yaml:3:5: there is no plan "gold"'
     assert complaint in sandglass("create", code=125).err
-    assert complaint in team.log.read_text()
+    assert any(complaint in json.loads(line)["message"] for line in team.log.read_text().splitlines())
     assert member("limits", "--json").json["plan"] == "pro"
     assert member("run", "--", "echo", "served").text == "served\n"
     sandglass("shutdown")

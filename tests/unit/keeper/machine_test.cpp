@@ -29,7 +29,7 @@ TEST_CASE("QEMU is always confined, and its guest has a disk, a port and no netw
             "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
       CHECK(values_of(machine, start, "-device") ==
             "virtio-blk-device,drive=overlay0,werror=enospc,serial=root\n"
-"virtio-blk-device,drive=mailbox,num-queues=1,serial=mailbox\nvirtio-serial-device,max_ports=2\n"
+            "virtio-blk-device,drive=mailbox,num-queues=1,serial=mailbox\nvirtio-serial-device,max_ports=2\n"
             "virtserialport,chardev=port,name=sandglass");
       CHECK(std::ranges::count(qemu_arguments(machine, start), "-nodefaults") == 1);
       for (const char* option : {"-nic", "-net", "-netdev"}) CHECK(values_of(machine, start, option).empty());
