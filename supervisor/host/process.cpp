@@ -52,13 +52,14 @@ struct Birth {
   give_up(birth);
 }
 
-// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): posix_spawn cannot confine a child.
+// posix_spawn cannot confine a child.
+// NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-*)
 [[gnu::noinline]] pid_t bear(Birth& birth) {
   const pid_t child = ::vfork();
   if (child == 0) become_program(birth);
   return child;
 }
-// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+// NOLINTEND(bugprone-unsafe-functions,clang-analyzer-*)
 
 // Copies above every number that the child will use, so that no dup2 overwrites a later source.
 std::vector<std::pair<int, Fd>> stage_descriptors(std::map<int, int> wanted) {

@@ -129,7 +129,7 @@ void Guest::lose(Ending ending) {
 
 void Guest::save(const Fd& state, Callback on_saved) {
   // The kernel has timers to run after writing its files out. Every clone would have to run them.
-  constexpr auto settling_time = 300ms;
+  static constexpr auto settling_time = 300ms;
   quiesce({}, [this, &state, on_saved = std::move(on_saved)] {
     timer_.start(settling_time, [this, &state, on_saved] {
       qemu_.migrate(state, [this, on_saved](const std::optional<std::string>& failure) {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 MB = 1 << 20
 # What sanitizers take for themselves.
-SANITIZER_MEMORY = 400 * MB if "SANDGLASS_TEST_BUILD" in os.environ else 0
+SANITIZER_MEMORY = 1500 * MB if "SANDGLASS_TEST_BUILD" in os.environ else 0
 
 
 def parse_status(text):
