@@ -7,6 +7,7 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <future>
+#include <utility>
 #include "agent/boot/devices.hpp"
 #include "agent/boot/identity.hpp"
 #include "agent/net/setup.hpp"
@@ -48,8 +49,10 @@ void Agent::on_frame(const Frame& frame) {
 void Agent::begin_epoch(const Hello& hello) {
   link_.restart(hello.streams.value_or(std::vector<std::uint32_t>()));
   if (!hello.streams) executor_.environment.forget_history();
-  // On another core, beside whatever came with the hello. The keeper sends nothing of a user's before the answer.
-  loop_.post([this, taken = std::async(std::launch::async, take_identity, hello).share()] {
+  // The keeper sends nothing of a user's before the answer. To a template's clone it may send a rehearsal, beside which
+  // the identity is taken on another core.
+  const auto when = std::exchange(is_template_, false) ? std::launch::async : std::launch::deferred;
+  loop_.post([this, taken = std::async(when, take_identity, hello).share()] {
     taken.get();
     link_.send(FrameType::hello, encode(Welcome{}));
   });
@@ -79,6 +82,7 @@ void Agent::beat() {
 // The VM is saved while this waits. Whichever keeper wakes it sets a new deadline.
 void Agent::quiesce(const Quiescence& request) {
   deadline_.cancel();
+  is_template_ = request.disk == DiskCare::flush;
   const Fd disk = open_file("/", O_RDONLY);
   const bool frozen = request.disk == DiskCare::freeze && freeze(disk);
   if (!frozen && request.disk != DiskCare::none) ::sync();

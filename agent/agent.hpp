@@ -30,6 +30,7 @@ class Agent {
   Lookups lookups_;
   UsageSampler sampler_;
   Duration heartbeat_interval_{};
+  bool is_template_ = false;
   Timer heartbeat_{loop_};
   Timer deadline_{loop_};
 };

@@ -48,7 +48,7 @@ def measure(sandglass: Path) -> Rows:
 
                 return run
 
-            spare, restored, booted = interleaved(5, *(settled(trial_for(home)) for home in (pooled, restoring, cold)))
+            spare, restored, booted = interleaved(7, *(settled(trial_for(home)) for home in (pooled, restoring, cold)))
             return label, (f"pool {ms(spare)}, {booted / spare:.1f} times as fast; no pool {ms(restored)}, "
                            f"{booted / restored:.1f}; cold boot {ms(booted)}")
 
