@@ -43,19 +43,25 @@ os.execv(QEMU, sys.argv)
 
 
 @pytest.fixture
-def open_folder(images):
+def open_folder():
     """Every user may use it, so only the jail stands in the way."""
-    folder = Path(tempfile.mkdtemp(dir=images.parent))
-    folder.chmod(0o777)
-    yield folder
-    shutil.rmtree(folder)
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o777)
+        yield Path(folder)
 
 
-def test_qemu_reaches_only_its_own_files(open_folder, make_sandglass, images):
-    store = open_folder / "images"
-    shutil.copytree(images, store, copy_function=os.link,
-                    ignore=lambda folder, names: [name for name in names if Path(folder) == images and
-                                                  name not in ("images", "roots", "names")])
+@pytest.fixture
+def store(images):
+    """The test image, with templates of its own."""
+    with tempfile.TemporaryDirectory(dir=images.parent) as folder:
+        digest = (images / "names/test").read_text().strip().removeprefix("sha256:")
+        shutil.copytree(images / "images" / digest, Path(folder, "images", digest), copy_function=os.link)
+        Path(folder, "names").mkdir()
+        shutil.copy(images / "names/test", Path(folder, "names"))
+        yield Path(folder)
+
+
+def test_qemu_reaches_only_its_own_files(open_folder, store, make_sandglass):
     sandglass = make_sandglass(open_folder / "home", store)
     sandglass.configure(accelerator="emulation")
     (open_folder / "note").write_text("anyone may read this")

@@ -30,7 +30,7 @@ def test_a_drain_refuses_new_work_and_waits_for_the_old_across_a_restart(sandgla
     assert (health.status, health.json) == (503, {"healthy": False, "problems": ["draining"]})
     assert drain.poll() is None
 
-    running.open_gate("go")
+    running.fs("write", "/tmp/go", code=None)  # The run may end before the answer.
     assert json.load(drain.stdout) == {"draining": True, "at_work": 0} and drain.wait() == 0
     assert ending(running.show()) == ending(queued.show()) == ("succeeded", "none")
     sandglass("drain", "--cancel")
@@ -40,7 +40,9 @@ def test_a_drain_refuses_new_work_and_waits_for_the_old_across_a_restart(sandgla
 
 def test_metrics_follow_the_queue_the_lease_and_endings(sandglass):
     sandglass.configure(policy={"concurrent": 1})
-    sandglass.run(steps=["exit 3"], code=3)
+    failing = sandglass.run_detached(steps=[gate("go"), "exit 3"])
+    failing.fs("write", "/tmp/go", code=None)
+    failing.wait()
     box = sandglass.create("--image", "test")
     sandglass.run_detached(steps=["true"])
     now = metrics(sandglass)
@@ -60,11 +62,11 @@ def test_the_log_is_json_and_the_metrics_port_serves_nothing_else(sandglass, tmp
     with path.open("wb") as log:
         sandglass.start("serve", "--metrics", "127.0.0.1:0", stderr=log)
     eventually(lambda: "serving on" in path.read_text())
-    sandglass.run("--secret", "S", project='a "project" ' + SECRET, steps=["true"])
+    sandglass.create("--image", "test", "--project", 'a "project" ' + SECRET, "--secret", "S").remove()
     entries = [json.loads(line) for line in path.read_text().splitlines()]
     assert all({"time", "level", "message"} <= set(entry) for entry in entries)
     assert [entry["state"] for entry in entries if "sandbox" in entry] == ["booting", "running", "ended"]
-    assert (entries[-1]["reason"], entries[-1]["project"]) == ("succeeded", 'a "project" ***')
+    assert (entries[-1]["reason"], entries[-1]["project"]) == ("released", 'a "project" ***')
 
     address = re.search(r"http://127.0.0.1:\d+", path.read_text())[0]
     opener = build_opener(ProxyHandler({}))

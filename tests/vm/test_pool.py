@@ -58,11 +58,15 @@ def test_a_spare_becomes_a_sandbox_like_any_other(pooled):
 
 def test_a_spare_that_is_still_warming_up_takes_a_run_with_its_source(pooled):
     (pooled.project / "given").write_text("here\n")
-    for delay in 0, 0.15, 0.4:
-        spares = eventually(keepers, 300)
+
+    def a_spare_took_it(delay):
+        spare = Process(max(eventually(lambda: set(filter(is_spare, keepers())), 300)))
         time.sleep(delay)
         assert pooled.run(source=".", steps=["cat given"]).text == "here\n"
-        eventually(lambda: not spares & keepers())
+        return spare.ends_within(5)
+
+    for delay in 0, 0.15, 0.4:
+        eventually(lambda: a_spare_took_it(delay), 300)
 
 
 def test_a_spare_serves_only_its_own_class_and_a_dead_one_is_passed_over(pooled):
@@ -90,7 +94,7 @@ def test_spares_leave(pooled, cause):
     eventually(lambda: not keepers() and not qemus(), 30)
 
 
-def test_the_hard_deadline_ends_a_spare_whose_processes_are_all_stopped(sandglass):
+def test_the_hard_deadline_ends_a_spare_that_is_stopped_with_its_supervisor(sandglass):
     sandglass.configure(pool={"size": 1, "idle": "8s"}, default_class="tiny")
     supervisor = Process(sandglass.supervisor_pid())
 
@@ -101,10 +105,12 @@ def test_the_hard_deadline_ends_a_spare_whose_processes_are_all_stopped(sandglas
             if spares := [pid for pid in keepers() if is_spare(pid) and qemus()]:
                 return spares
 
-    spare, = eventually(running_spare, 300)
+    spares = eventually(running_spare, 300)
     supervisor.send(signal.SIGSTOP)
     try:
-        Process(spare).send(signal.SIGSTOP)
+        for spare in spares:
+            with suppress(ProcessLookupError):
+                Process(spare).send(signal.SIGSTOP)
         eventually(lambda: not keepers() and not qemus(), 40)
     finally:
         supervisor.send(signal.SIGCONT)
